@@ -1,0 +1,31 @@
+"""Data programming by demonstration: highlights in; rules and labels out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dpbd_backend.errors import DpbdError
+    from dpbd_backend.evidence import Link, Span
+    from dpbd_backend.rules import Candidate, Rule
+    from dpbd_backend.sampling import Document, Question
+    from dpbd_backend.workbench import Workbench
+
+__all__ = ["Candidate", "Document", "DpbdError", "Link", "Question", "Rule", "Span", "Workbench"]
+
+_HOMES = {
+    "Candidate": "rules",
+    "Document": "sampling",
+    "DpbdError": "errors",
+    "Link": "evidence",
+    "Question": "sampling",
+    "Rule": "rules",
+    "Span": "evidence",
+    "Workbench": "workbench",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Names load on first use, so that the command line starts without NumPy and spaCy.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
