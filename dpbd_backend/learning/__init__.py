@@ -1,0 +1,1 @@
+"""Label models, the end model and metrics."""
