@@ -60,6 +60,13 @@ class Votes:
         """The votes on some documents, given by indices or a boolean mask."""
         return Votes(self.matrix[rows], self.rule_classes, self.class_count)
 
+    def sample(self, size: int) -> Votes:
+        """The votes on at most `size` covered documents, the same ones each time."""
+        rows = np.flatnonzero(self.covered)
+        if len(rows) > size:
+            rows = np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
+        return self.take(rows)
+
     def tally(self, weights: np.ndarray | None = None) -> sparse.csr_array:
         """(documents, classes) the votes for each class, each counting its rule's weight."""
         values = np.ones(self.rule_count) if weights is None else weights
