@@ -10,7 +10,7 @@ from scipy import sparse
 
 from dpbd_backend.learning.votes import Votes
 
-LEAST_SIMILARITY = 0.1
+LEAST_SIMILARITY = 0.3
 # Comparing rules costs a step for each pair of votes on a document. Past this budget, documents are sampled.
 FREE_PAIRS = 1_000_000
 PAIRS_PER_VOTE = 4
@@ -46,8 +46,10 @@ class Overlap:
 
     def discount(self, votes: Votes) -> Votes:
         """The same votes, each holding what it is worth in place of a one."""
+        if not self.parents.nnz and (self.weights == 1).all():
+            return votes
         matrix = votes.matrix.copy()
-        matrix.data *= self.weights[matrix.indices]
+        matrix.data *= self.weights.take(matrix.indices)
         if self.parents.nnz:
             repeated = matrix.minimum((matrix @ self.parents).sorted_indices())
             repeated.data *= self.discounts[repeated.indices]

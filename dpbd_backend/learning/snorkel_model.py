@@ -30,10 +30,12 @@ class SnorkelModel:
         counts = np.bincount(answers, minlength=votes.class_count) + 1
         self.balance_ = counts / counts.sum()
         self.model_ = None
+        self.precisions_ = np.full(votes.rule_count, 1 / votes.class_count)
         if self.used_.any():
             self.model_ = LabelModel(cardinality=votes.class_count, verbose=False)
             self.model_.fit(self._dense(pool), class_balance=self.balance_, seed=0, progress_bar=False)
-        self.precisions_ = pool.mean_support(self.predict_proba(pool), 1 / votes.class_count)
+            with np.errstate(invalid="ignore", divide="ignore"):  # the silent rules have no coverage
+                self.precisions_[self.used_] = self.model_.get_weights()[: self.used_.sum()]
         return self
 
     def predict_proba(self, votes: Votes) -> np.ndarray:

@@ -77,13 +77,21 @@ class Votes:
         )
         return self.matrix @ membership
 
+    def design(self) -> sparse.coo_array:
+        """(classes * documents, rules) times a number for each rule, it sums them by class and document."""
+        rules = self.matrix.indices
+        documents = np.repeat(np.arange(self.document_count), np.diff(self.matrix.indptr))
+        cells = (self.rule_classes * self.document_count).take(rules) + documents
+        shape = (self.class_count * self.document_count, self.rule_count)
+        return sparse.coo_array((self.matrix.data, (cells, rules)), shape)
+
     def training(self, labels: dict[int, int], rows: np.ndarray | None) -> tuple[Votes, Votes, np.ndarray]:
         """What may train: the votes on `rows`, the votes on those with a label, and their labels."""
         labelled = np.array(sorted(labels), dtype=np.intp)
         if rows is not None:
             labelled = labelled[rows[labelled]]
         answers = np.array([labels[index] for index in labelled.tolist()], dtype=np.intp)
-        return self if rows is None else self.take(rows), self.take(labelled), answers
+        return self if rows is None or rows.all() else self.take(rows), self.take(labelled), answers
 
     def hits(self, answers: np.ndarray) -> np.ndarray:
         """(rules,) how many of each rule's votes agree with `answers`, one class a document."""
@@ -97,3 +105,11 @@ class Votes:
         support = np.bincount(rules, probabilities[documents, self.rule_classes[rules]], self.rule_count)
         counts = self.match_counts
         return np.where(counts > 0, support / np.maximum(counts, 1), default)
+
+
+def softmax_columns(scores: np.ndarray) -> np.ndarray:
+    """(classes, documents) probabilities, in place: a million by 150 is too much to copy."""
+    scores -= scores.max(axis=0)
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=0)
+    return scores
