@@ -28,7 +28,7 @@ def accuracy(probabilities: np.ndarray, gold: np.ndarray) -> float:
 
 
 def measure(name: str, votes: Votes, labels: dict[int, int], gold: np.ndarray) -> tuple[float, float, float]:
-    """Processor seconds to fit and predict, megabytes added, and accuracy on covered, unlabelled documents."""
+    """Processor seconds to fit and predict, megabytes added, and accuracy where rules alone decide."""
     before, times = peak_megabytes(), []
     with threadpool_limits(1):
         while len(times) < 9 and sum(times) < 1:
