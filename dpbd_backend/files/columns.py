@@ -19,7 +19,9 @@ def obvious_text_column(table: Table, taken: Set[int]) -> int:
     """The one column with a usual name for text, or else the only one that holds prose."""
     free = [i for i in range(len(table.names)) if i not in taken]
     for names in TEXT_NAMES:
-        named = [i for i in free if name_key(table.names[i]) in names and _has_words(table.columns[i])]
+        named = [i for i in free if name_key(table.names[i]) in names]
+        if "text" not in names:
+            named = [i for i in named if _has_words(table.columns[i])]
         if len(named) == 1:
             return named[0]
         if named:
@@ -27,8 +29,7 @@ def obvious_text_column(table: Table, taken: Set[int]) -> int:
     plausible = free if len(table.names) == 1 else [i for i in free if _is_prose(table.columns[i])]
     if len(plausible) != 1:
         raise _unclear(table)
-    name = table.names[plausible[0]]
-    if not table.certain_header and (not PLAIN_NAME.fullmatch(name) or _header_is_like_rows(table)):
+    if not table.certain_header and _header_is_like_rows(table, table.names[plausible[0]]):
         raise DpbdError(
             f"The first row ({table.listing()}) looks like a document, not a header. Add a header row, "
             "or if it is one, name the column that holds the text with --text-column."
@@ -74,7 +75,10 @@ def _is_prose(column: Sequence[str]) -> bool:
     )
 
 
-def _header_is_like_rows(table: Table) -> bool:
+def _header_is_like_rows(table: Table, text_name: str) -> bool:
+    # With no other column to go by, "Great product" could as well be a document as a name.
+    if not PLAIN_NAME.fullmatch(text_name) or (len(table.names) == 1 and " " in text_name):
+        return True
     pairs = zip(table.names, table.columns, strict=True)
     return any(NUMBER.fullmatch(name) or name in column for name, column in pairs)
 

@@ -89,6 +89,11 @@ def _documents(
 
 
 def _texts(table: Table, columns: list[int]) -> list[str]:
+    if cut := [row for row, reach in table.short_rows.items() if reach <= min(columns)]:
+        raise DpbdError(
+            f"The cells end before the text column in {table.place(*cut)}. Remove what is not a document, "
+            "and put double quotes around text that has line breaks."
+        )
     if len(columns) == 1:
         texts = list(table.columns[columns[0]])
     else:

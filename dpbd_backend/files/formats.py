@@ -41,7 +41,7 @@ def read_table(path: Path, expected: Set[str], encoding: str | None) -> Table:
     text = _decode(data, encoding).replace("\r\n", "\n").replace("\r", "\n")
     del data  # a million documents are held only once at a time
     if "json" in suffix:
-        return read_json(text)
+        return read_json(text, expected)
     lines = text.removesuffix("\n").split("\n")
     del text
     if suffix == ".txt" and not _starts_with_header(lines, expected):
@@ -53,11 +53,18 @@ def _decode(data: bytes, encoding: str | None) -> str:
     allowed = [encoding.lower().removesuffix("-sig")] if encoding else UNICODE
     # The threshold is for refusing text that looks like noise, which a user's documents may.
     match = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=float("inf")).best()
-    if match is None or "\0" in (text := str(match)):
+    if match is None:
         raise DpbdError(
             f"This is not text in {f'an encoding called {quote(encoding)}' if encoding else 'UTF-8'}. "
             'Save it as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding: '
             "--encoding cp1252 is the usual one from Windows in western Europe and the Americas."
+        )
+    text = str(match)
+    if (position := text.find("\0")) >= 0:
+        line = text.count("\n", 0, position) + 1
+        raise DpbdError(
+            f"Line {line} has a NUL character, which text does not. Remove it, "
+            "or if the file is UTF-16, pass --encoding utf-16-le."
         )
     return text
 

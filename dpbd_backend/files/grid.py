@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence, Set
 from itertools import chain, islice
 from statistics import median_high
@@ -49,7 +50,8 @@ def grid_table(rows: Iterable[list[str]], expected: Set[str]) -> Table:
     ]
     width = len(header)
     named_width = max(i for i, name in enumerate(header, 1) if name.strip())
-    body, positions, short, repeats = [], [], [], []
+    body: list[list[str]] = []
+    positions, repeats, lengths = [], [], {}
     last = header_number
     for last, row in chain(sample[start + 1 :], numbered):
         if len(row) > width and any(map(str.strip, row[width:])):
@@ -61,18 +63,21 @@ def grid_table(rows: Iterable[list[str]], expected: Set[str]) -> Table:
             repeats.append(last)
             continue
         if len(row) < named_width:
-            short.append(last)
+            lengths[len(body)] = len(row)
         body.append(row if len(row) == width else (row + [""] * width)[:width])
         positions.append(last)
     notes += blank_note("row", last - header_number - len(body) - len(repeats))
     if repeats:
         notes.append(f"Skipped the header where it is repeated, in {places('row', repeats)}.")
-    if short:
-        notes.append(f"Cells are missing at the end of {places('row', short)}, and were read as empty.")
-    names, columns = [], []
-    for i, name in enumerate(header):
-        column: Sequence[str] = [row[i] for row in body]
-        if name.strip() or any(map(str.strip, column)):
-            names.append(name.strip().lstrip("\ufeff") or f"column {i + 1}")
-            columns.append(column)
-    return Table(names, columns, positions, notes=notes, certain_header=named)
+    if lengths:
+        short = places("row", [positions[row] for row in lengths])
+        notes.append(f"Cells are missing at the end of {short}, and were read as empty.")
+    used = [i for i, name in enumerate(header) if name.strip() or any(row[i].strip() for row in body)]
+    return Table(
+        names=[header[i].strip().lstrip("\ufeff") or f"column {i + 1}" for i in used],
+        columns=[[row[i] for row in body] for i in used],
+        positions=positions,
+        notes=notes,
+        certain_header=named,
+        short_rows={row: bisect_left(used, length) for row, length in lengths.items()},
+    )

@@ -5,22 +5,22 @@ from __future__ import annotations
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from statistics import multimode
 from typing import Any
 
 from dpbd_backend.errors import DpbdError
-from dpbd_backend.files.table import Table, blank_note, cell_text, quote
+from dpbd_backend.files.table import Table, blank_note, cell_text, name_key, quote
 
 CONTENT = re.compile(r"[^\s\ufeff]")
-# Half of an emoji, left where a program cut a text short. It cannot be stored or sent on.
+# Half of an emoji, left where a program cut a text short, cannot be stored or sent on.
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_json(text: str) -> Table:
+def read_json(text: str, expected: Set[str]) -> Table:
     values = list(_values(text))
     if len(values) == 1:
-        return record_table(_records(values[0]))
+        return record_table(_records(values[0], expected))
     return record_table([item for value in values for item in (value if _is_batch(value) else [value])])
 
 
@@ -70,13 +70,16 @@ def _is_batch(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
-def _records(value: Any) -> list[Any]:
+def _records(value: Any, expected: Set[str]) -> list[Any]:
     """The records in a file's one value: a list, a list under a key, or a pandas data frame."""
     if isinstance(value, list):
         return value
     if not isinstance(value, dict) or not value or _is_task(value):
         return [value]
     batches = [name for name, inner in value.items() if inner and _is_batch(inner)]
+    if _has_text(value, expected):
+        # One document may hold a list of its own, and a list of documents may come with a "message".
+        batches = [name for name in batches if "text" not in value and _has_text(value[name][0], expected)]
     if len(batches) > 1:
         raise DpbdError(f"There are records under {', '.join(map(quote, batches))}. Keep one list a file.")
     if batches:
@@ -95,6 +98,10 @@ def _records(value: Any) -> list[Any]:
     if all(key.isdigit() for key in rows):
         return [{name: part.get(row) for name, part in value.items()} for row in rows]
     return [{"id": key, **part} for key, part in value.items()]
+
+
+def _has_text(record: dict[str, Any], expected: Set[str]) -> bool:
+    return any(name_key(name) in expected and isinstance(value, str) for name, value in record.items())
 
 
 def _is_task(record: dict[str, Any]) -> bool:

@@ -29,6 +29,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     # False where the first row was taken for a header, but might be a document.
     certain_header: bool = True
+    # For each row that ends early, how many of the columns it reaches.
+    short_rows: dict[int, int] = field(default_factory=dict)
 
     def place(self, *rows: int) -> str:
         return places(self.unit, [self.positions[row] for row in rows])

@@ -64,8 +64,12 @@ def label_model(name: str = "default") -> LabelModel:
         return MajorityVote()
     if name != "snorkel":
         raise DpbdError(f"There is no label model called {name!r}. Choose from: {', '.join(LABEL_MODELS)}.")
-    if find_spec("snorkel") is None:
-        raise DpbdError("Snorkel is not installed. Add the snorkel extra: pip install 'dpbd[snorkel]'.")
+    require_snorkel()
     from dpbd_backend.learning.snorkel_model import SnorkelModel  # imports torch, which takes seconds
 
     return SnorkelModel()
+
+
+def require_snorkel() -> None:
+    if find_spec("snorkel") is None:
+        raise DpbdError("Snorkel is not installed. Add the snorkel extra: pip install 'dpbd[snorkel]'.")
