@@ -66,9 +66,8 @@ def main() -> None:
             f"{ratio[0]:,.1f}x ({ratio[1]:,.1f}x)"
         )
     shared = np.count_nonzero((snorkel_matrix(votes) == theirs) & (theirs != ABSTAIN))
-    print(
-        f"votes: {votes.matrix.nnz:,} on tokens, {(theirs != ABSTAIN).sum():,} on substrings, {shared:,} on both"
-    )
+    on_substrings = np.count_nonzero(theirs != ABSTAIN)
+    print(f"votes: {votes.matrix.nnz:,} on tokens, {on_substrings:,} on substrings, {shared:,} on both")
 
 
 if __name__ == "__main__":

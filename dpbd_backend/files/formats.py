@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import gzip
 import zlib
-from collections.abc import Sequence, Set
+from collections.abc import Set
 from pathlib import Path
 
 import charset_normalizer
 
 from dpbd_backend.errors import DpbdError
 from dpbd_backend.files.delimited import SEPARATORS, read_delimited
+from dpbd_backend.files.parquet import read_parquet
 from dpbd_backend.files.records import read_json
-from dpbd_backend.files.table import Table, blank_note, cell_text, name_key, quote
+from dpbd_backend.files.table import Table, blank_note, name_key, quote
 from dpbd_backend.files.workbook import read_workbook
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
@@ -37,7 +38,7 @@ def read_table(path: Path, expected: Set[str], encoding: str | None) -> Table:
     if suffix == ".xlsx":
         return read_workbook(data, expected)
     if suffix == ".parquet":
-        return _read_parquet(data)
+        return read_parquet(data)
     text = _decode(data, encoding).replace("\r\n", "\n").replace("\r", "\n")
     del data  # a million documents are held only once at a time
     if "json" in suffix:
@@ -89,17 +90,3 @@ def _read_lines(lines: list[str]) -> Table:
             "Name the file .tsv, and give it a header row that calls one column text."
         )
     return Table(["text"], [texts], positions, "line", blank_note("line", len(lines) - len(texts)))
-
-
-def _read_parquet(data: bytes) -> Table:
-    import pyarrow
-    from pyarrow import parquet
-
-    try:
-        table = parquet.ParquetFile(pyarrow.BufferReader(data)).read().flatten()
-        columns: list[Sequence[str]] = [list(map(cell_text, column.to_pylist())) for column in table.columns]
-    except (pyarrow.ArrowException, OSError) as error:
-        raise DpbdError(f"This is not a readable Parquet file ({error}). Export it again.") from None
-    except UnicodeDecodeError:
-        raise DpbdError("A column holds bytes that are not text. Export the file without it.") from None
-    return Table(table.column_names, columns, range(1, table.num_rows + 1))

@@ -18,6 +18,7 @@ TEXT_NAMES = (
     | {"tweet", "utterance", "commenttext", "fulltext", "messagetext", "reviewbody", "reviewtext", "texts"},
 )
 SHOWN = 5
+JSON = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
 @dataclass
@@ -63,11 +64,9 @@ def cell_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, bool | list | tuple | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
+        return JSON.encode(value)
     if isinstance(value, datetime):
         return (value.date() if value.time() == time.min else value).isoformat()
-    if isinstance(value, bytes):
-        return value.decode()
     return str(value)
 
 

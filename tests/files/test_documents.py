@@ -84,7 +84,7 @@ SAME = {
         [task(RECORDS[0], "billing"), task(RECORDS[1], "billing", "bug", "bug"), task(RECORDS[2], "a", "b")]
     ),
     "book.xlsx": workbook(About=[["Exported in May"]], Tickets=[["Tickets"], [], HEADER, *ROWS]),
-    "table.parquet": FRAME.replace("", None).to_parquet(),
+    "table.parquet": FRAME.replace("", None).assign(image=b"\xff\xd8").to_parquet(),
 }
 
 
