@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -69,8 +69,9 @@ class Corpus(Sequence[str]):
         for name, values in self.fields.items():
             if len(values) != len(self):
                 raise DpbdError(
-                    f"The field {name!r} has {len(values)} values for {len(self)} documents. Give one for each."
+                    f"The field {name!r} has {len(values)} values for {len(self)} documents. Give one each."
                 )
+        self._field_codes: dict[str, pa.DictionaryArray] = {}
         pipeline = installed_pipeline(language)
         self.entities = [Entities(shard, pipeline, cache_dir) for shard in self.shards] if pipeline else []
 
@@ -89,7 +90,7 @@ class Corpus(Sequence[str]):
             if not isinstance(text, str):
                 raise DpbdError(f"Document {index} is {text!r}, not text. Give a string, even an empty one.")
         starts = list(accumulate(shard_sizes([len(text) for text in texts]), initial=0))
-        runs = (Strings.pack(texts[start:end]) for start, end in zip(starts, starts[1:], strict=False))
+        runs = (Strings.pack(texts[start:end]) for start, end in pairwise(starts))
         return cls([cached_shard(run, language, cache) for run in runs], language, fields, cache)
 
     def __len__(self) -> int:
@@ -113,6 +114,17 @@ class Corpus(Sequence[str]):
         index = range(len(self))[index]
         number = bisect_right(self.shard_starts, index) - 1
         return number, index - self.shard_starts[number]
+
+    def having(self, field: str, value: str) -> np.ndarray:
+        """The documents whose field has this value, in any case."""
+        if field not in self._field_codes:
+            given = [
+                None if each is None else str(each).strip().casefold() for each in self.fields.get(field, ())
+            ]
+            self._field_codes[field] = pa.array(given, pa.large_string()).dictionary_encode()
+        codes = self._field_codes[field]
+        code = codes.dictionary.index(value.strip().casefold()).as_py()
+        return np.flatnonzero(codes.indices.fill_null(-2).to_numpy() == code)
 
     def entities_ready(self) -> bool:
         """Whether a trained pipeline has read every document."""

@@ -57,6 +57,9 @@ class Entities:
         self.missing()
         return np.concatenate([np.zeros(0, ENTITY), *(self._blocks[first] for first in sorted(self._blocks))])
 
+    def types(self) -> list[str]:
+        return [kind.decode() for kind in np.unique(self.table()["type"])]
+
     def _have(self, first: int) -> bool:
         if first not in self._blocks and self._folder and usable(self._folder / str(first)):
             self._blocks[first] = np.load(self._folder / str(first) / "entities.npy")

@@ -30,7 +30,7 @@ class Candidate:
         likely: bool = False,
         hidden: np.ndarray | None = None,
     ) -> Candidate:
-        """Count a rule's record, given its matches and people's labels. `hidden` documents are no examples."""
+        """Count a rule's record from its matches and people's labels. No `hidden` document is an example."""
         known = np.fromiter(labels, dtype=np.int64, count=len(labels))
         given = [labels[index] for index in known[np.isin(known, matches)].tolist()]
         # Spread evenly and not picked by confidence, so that examples do not flatter the rule.

@@ -17,7 +17,7 @@ LONGEST_NAME = 60
 
 @lru_cache(maxsize=65_536)
 def entry_condition(entry: str) -> Condition:
-    """Plain words are a phrase; `/regex/`, `exact(...)`, `lemma(...)` and quotes mean what they do in a rule."""
+    """Plain words are a phrase; slashes, quotes, `exact(...)` and `lemma(...)` are read as in a rule."""
     if not CHUNK.search(entry):
         raise DpbdError("A concept's entry is empty. Give a word, a phrase or a /regex/.")
     if _is_plain(entry):
@@ -49,7 +49,7 @@ def checked_entries(entries: Iterable[str]) -> tuple[str, ...]:
 
 
 def with_highlight(entries: tuple[str, ...], words: str) -> tuple[str, ...]:
-    """The entries once highlighted words are filed among them. The words stay words, whatever they look like."""
+    """The entries with highlighted words added. They stay words, even if they look like a regex."""
     words = " ".join(CHUNK.findall(words))
     entry = words if _is_plain(words) else quoted(words)
     return entries if not words or term_of(entry) in map(term_of, entries) else (*entries, entry)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 PLAIN_NAME = re.compile(r"\w+")
@@ -43,6 +43,10 @@ class Condition:
         for child in self.children:
             yield from child.walk()
 
+    def with_concepts(self, swap: Callable[[Concept], Condition]) -> Condition:
+        """The same condition with each concept in it replaced."""
+        return self
+
     def _inner(self, child: Condition) -> str:
         return f"({child})" if child.binding <= self.binding else str(child)
 
@@ -74,6 +78,9 @@ class Lemma(Located):
 @dataclass(frozen=True)
 class Concept(Located):
     name: str
+
+    def with_concepts(self, swap: Callable[[Concept], Condition]) -> Condition:
+        return swap(self)
 
     def __str__(self) -> str:
         return f"@{plain_or_quoted(self.name)}"
@@ -139,6 +146,9 @@ class Wrapper(Condition):
     def children(self) -> tuple[Condition, ...]:
         return (self.part,)
 
+    def with_concepts(self, swap: Callable[[Concept], Condition]) -> Condition:
+        return replace(self, part=self.part.with_concepts(swap))
+
 
 @dataclass(frozen=True)
 class Starts(Wrapper):
@@ -170,6 +180,9 @@ class Group(Condition):
     @property
     def children(self) -> tuple[Condition, ...]:
         return self.parts
+
+    def with_concepts(self, swap: Callable[[Concept], Condition]) -> Condition:
+        return replace(self, parts=tuple(part.with_concepts(swap) for part in self.parts))
 
 
 @dataclass(frozen=True)

@@ -81,8 +81,8 @@ class Matcher:
                 and not self.corpus.entities
             ):
                 raise DpbdError(
-                    f"{part} needs a trained spaCy pipeline for {self.corpus.language!r}, and none is installed. "
-                    "Install one, or use <URL>, <EMAIL> or <NUMBER>."
+                    f"{part} needs a trained spaCy pipeline for {self.corpus.language!r}, and none is "
+                    "installed. Install one, or use <URL>, <EMAIL> or <NUMBER>."
                 )
             if isinstance(part, c.Similar) and self.embeddings is None:
                 raise DpbdError("similar(...) needs an encoder, and none is in use. Set one, or match words.")
@@ -92,15 +92,9 @@ class Matcher:
         return isinstance(part, c.Similar) or (trained and not self.corpus.entities_ready())
 
     def _written_out(self, condition: c.Condition) -> c.Condition:
-        if isinstance(condition, c.Concept):
-            return c.Or(tuple(map(entry_condition, self.concepts.get(condition.name, ()))))
-        if isinstance(condition, c.Group):
-            return type(condition)(
-                **vars(condition) | {"parts": tuple(map(self._written_out, condition.parts))}
-            )
-        if isinstance(condition, c.Wrapper):
-            return type(condition)(**vars(condition) | {"part": self._written_out(condition.part)})
-        return condition
+        return condition.with_concepts(
+            lambda concept: c.Or(tuple(map(entry_condition, self.concepts.get(concept.name, ()))))
+        )
 
     def _find_documents(self, condition: c.Condition) -> np.ndarray:
         match condition:
@@ -111,8 +105,7 @@ class Matcher:
             case c.Not(part):
                 found = np.flatnonzero(~self._mask([part]))
             case c.Field(name, value):
-                values = self.corpus.fields.get(name, ())
-                found = np.flatnonzero([given is not None and str(given) == value for given in values])
+                found = self.corpus.having(name, value)
             case c.Similar(text, threshold):
                 found = self.embeddings.neighbours(text, threshold) if self.embeddings else np.zeros(0)
             case _:

@@ -62,7 +62,8 @@ def _related(reading: Reading, drafts: Sequence[Draft], path: Sequence[Edge]) ->
         yield Draft(both.condition, both.size, used - 0.2, both.trust, linked=True)
     facing = [(left.highlight.last - 1, right.highlight.first) for left, right, _ in path]
     gap = max(right - left - 1 for left, right in facing)
-    scopes: list[tuple[int | None, bool]] = [(window, False) for window in WINDOWS if window >= gap][:1]
+    windows = [window for window in WINDOWS if window >= gap]
+    scopes: list[tuple[int | None, bool]] = [(windows[0], False)] if windows else []
     if all(reading.sentences[left] == reading.sentences[right] for left, right in facing):
         scopes.append((None, True))
     directed = [edge[2] for edge in path]

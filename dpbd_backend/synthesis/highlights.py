@@ -115,7 +115,7 @@ class Reading:
                     yield Draft(self._phrase(start, end), used=used**0.5, trust=trust)
 
     def variants(self, highlight: Highlight) -> Iterator[Draft]:
-        """Narrower readings that the document suggests: its place, its capitals, a negation just before it."""
+        """Narrower readings of a highlight: by its place, its capitals, or a negation just before it."""
         first, last = highlight.first, highlight.last
         if last - first > LONGEST_PART:
             return

@@ -1,0 +1,1 @@
+"""All knowledge of Label Studio: its API, labelling configs, results and queue."""

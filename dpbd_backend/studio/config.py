@@ -1,0 +1,66 @@
+"""Writes labelling configs. A project's own config is kept, to the letter, between markers in ours."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from xml.etree import ElementTree
+
+from dpbd_backend.errors import DpbdError
+from dpbd_backend.studio.layout import Layout
+from dpbd_backend.studio.templates import render
+
+PLAIN_LABEL = "keyword"
+# Label Studio gives a key to every control that has none, hidden or not. Nobody presses this one.
+NO_KEY = "ctrl+alt+shift+f19"
+INNER = re.compile(r"<!-- dpbd: your config -->\n?(.*?)\n?<!-- dpbd: end of your config -->", re.DOTALL)
+CONCEPTS = re.compile(r"<!-- dpbd: concepts -->.*?<!-- dpbd: end of concepts -->", re.DOTALL)
+XML_DECLARATION = re.compile(r"^\s*<\?xml.*?\?>\s*")
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def classification_config(classes: Sequence[str], spaced: bool = True) -> str:
+    """A plain config for these classes. A language without spaces is highlighted by the character."""
+    if len(set(classes)) != len(classes) or len(classes) < 2 or not all(name.strip() for name in classes):
+        raise DpbdError("A project needs two or more different classes, as in --classes spam,ham.")
+    if any(CONTROL_CHARACTER.search(name) for name in classes):
+        raise DpbdError("A class name holds a line break or another control character. Take it out.")
+    return render("classification.xml", classes=classes, granularity="word" if spaced else "symbol")
+
+
+def wrapped(config: str, layout: Layout) -> str:
+    """A project's config with our controls and screens around it."""
+    inner = XML_DECLARATION.sub("", own_config(config))
+    return render("wrapper.xml", inner=inner, layout=layout, concepts=(), no_key=NO_KEY)
+
+
+def companion_config(config: str, layout: Layout) -> str:
+    """A source project's config for its companion, where a required control would block helper tasks."""
+    return wrapped(re.sub(r"""\srequired\s*=\s*["']true["']""", "", config), layout)
+
+
+def is_wrapped(config: str) -> bool:
+    return INNER.search(config) is not None
+
+
+def own_config(config: str) -> str:
+    """The project's own part of a config, with whatever its owner has changed since we wrapped it."""
+    found = INNER.search(config)
+    return found[1] if found else config
+
+
+def unwrapped(config: str, layout: Layout, used: Collection[str]) -> str:
+    """The project's own config, and hidden beside it those of our controls that annotations use."""
+    ours = {layout.rules, layout.ask, *(name for p in layout.parts for name in (p.spans, p.concept, p.hints))}
+    kept = [tag for tag in ElementTree.fromstring(config).iter() if tag.get("name") in ours & set(used)]
+    for control in kept:
+        for option in control:
+            option.set("hotkey", NO_KEY)
+    controls = [ElementTree.tostring(control, encoding="unicode").strip() for control in kept]
+    return render("detached.xml", inner=own_config(config), controls=controls) if kept else own_config(config)
+
+
+def with_concepts(config: str, concepts: Collection[str]) -> str:
+    """The config with a label for each concept, in place of those it had."""
+    names = [name for name in concepts if name != PLAIN_LABEL and not CONTROL_CHARACTER.search(name)]
+    return CONCEPTS.sub(lambda _: render("concepts.xml", concepts=names), config)

@@ -1,0 +1,70 @@
+"""Registers us with a project as its ML backend, where Label Studio allows that."""
+
+from __future__ import annotations
+
+import httpx
+
+from dpbd_backend.studio.api import Json, Studio, StudioError, where
+from dpbd_backend.studio.layout import HELPER_KEY
+
+BACKEND_TITLE = "dpbd"  # must differ from the queue's model version, or each next task would call /predict
+VIEW_TITLE = "Documents"
+# Not TASKS_CREATED: our own imports would wait on it, in the middle of an annotator's submit.
+EVENTS = ["ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_DELETED", "TASKS_DELETED"]
+
+
+def connect(studio: Studio, project: int, backend_url: str, secret: str) -> str | None:
+    """Returns None if webhooks are on, else why the loop will run by polling alone."""
+    disconnect(studio, project, backend_url)
+    backend = {"project": project, "url": backend_url, "title": BACKEND_TITLE, "auth_method": "BASIC_AUTH"}
+    try:
+        studio.call("POST", "/api/ml/", backend | {"basic_auth_user": "dpbd", "basic_auth_pass": secret})
+        # Label Studio adds the webhook itself, but would call it without the password.
+        changes = {
+            "headers": {"Authorization": f"Bearer {secret}"},
+            "send_for_all_actions": False,
+            "actions": EVENTS,
+        }
+        if hooks := our_webhooks(studio, project, backend_url):
+            studio.call("PATCH", f"/api/webhooks/{hooks[0]['id']}/", changes)
+            return None
+        cause = "it made no webhook for"
+    except StudioError as error:
+        if error.status not in (httpx.codes.BAD_REQUEST, httpx.codes.FORBIDDEN):
+            raise
+        cause = (
+            "it refuses private addresses such as"
+            if error.status == httpx.codes.FORBIDDEN
+            else "it cannot reach"
+        )
+    # A refusal can leave a backend with no webhook behind.
+    disconnect(studio, project, backend_url)
+    return f"Label Studio will not call dpbd: {cause} {backend_url}."
+
+
+def disconnect(studio: Studio, project: int, backend_url: str) -> None:
+    for backend in our_backends(studio, project, backend_url):
+        studio.call("DELETE", f"/api/ml/{backend['id']}")
+    for hook in our_webhooks(studio, project, backend_url):
+        studio.call("DELETE", f"/api/webhooks/{hook['id']}/")
+
+
+def our_backends(studio: Studio, project: int, backend_url: str) -> list[Json]:
+    backends = studio.call("GET", "/api/ml/", project=project)
+    return [
+        backend for backend in backends if (backend["url"], backend["title"]) == (backend_url, BACKEND_TITLE)
+    ]
+
+
+def our_webhooks(studio: Studio, project: int, backend_url: str) -> list[Json]:
+    hooks = studio.call("GET", "/api/webhooks/", project=project)
+    return [hook for hook in hooks if hook["url"] == f"{backend_url}/webhook" and hook["project"] == project]
+
+
+def add_documents_view(studio: Studio, project: int) -> int:
+    """A Data Manager tab without our helper tasks. It comes second: a tab's filter also filters its stream."""
+    if not studio.call("GET", "/api/dm/views/", project=project):
+        studio.call("POST", "/api/dm/views/", {"project": project, "data": {"title": "Label here"}})
+    no_helpers = where(f"data.{HELPER_KEY}", "empty", 1) | {"type": "String", "value": "true"}
+    data = {"title": VIEW_TITLE, "filters": {"conjunction": "and", "items": [no_helpers]}}
+    return studio.call("POST", "/api/dm/views/", {"project": project, "data": data})["id"]
