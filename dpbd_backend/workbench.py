@@ -2,27 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.stats import entropy
 
 from dpbd_backend.corpus import Corpus
 from dpbd_backend.errors import DpbdError
 from dpbd_backend.evidence import Demonstration, Evidence, Judgement, Link, Origin, Span, Verdict
-from dpbd_backend.learning.label_model import label_model
-from dpbd_backend.learning.votes import Votes
-from dpbd_backend.rules import Candidate, Matcher, Rule
+from dpbd_backend.learning.fitted import Fitted
+from dpbd_backend.learning.model import Model
+from dpbd_backend.learning.options import Options
+from dpbd_backend.learning.space import Space
+from dpbd_backend.learning.spaces import Spaces
+from dpbd_backend.learning.trainer import Trained, Trainer
+from dpbd_backend.proposals.catalogue import Catalogue
+from dpbd_backend.proposals.concept_entries import suggest_entries
+from dpbd_backend.proposals.modes import USING_UNSEEN
+from dpbd_backend.proposals.proposer import Proposer
+from dpbd_backend.rules import Candidate, Concept, Matcher, Rule, Similar
 from dpbd_backend.rules.concepts import checked_entries, checked_name
 from dpbd_backend.sampling import Document, Question
+from dpbd_backend.sampling.costs import Costs
+from dpbd_backend.sampling.documents import document_order
+from dpbd_backend.sampling.scheduler import Tally, schedule
 from dpbd_backend.synthesis import Knowledge, file_highlights, synthesize
+
+# Asked for the whole pool's probabilities, a workbench first embeds all of a corpus up to this size.
+EMBEDDED_ON_REQUEST = 30_000
 
 
 class Workbench:
-    """Data programming by demonstration on one corpus. Every call works with no evidence yet."""
+    """Data programming by demonstration on one corpus. Every call works with no evidence yet.
+
+    `fit` and `next` depend only on the corpus, `evidence`, the options, the seed and which embeddings
+    are ready. With `background`, embeddings come only from `prepare`, here or in another process.
+    """
 
     def __init__(
         self,
@@ -32,28 +50,60 @@ class Workbench:
         language: str = "en",
         fields: Mapping[str, Sequence[Any]] | None = None,
         cache_dir: Path | str | None = None,
+        options: Options | None = None,
+        background: bool = False,
     ) -> None:
         self.classes = list(classes)
-        if isinstance(classes, str) or len(set(self.classes)) != len(self.classes) or len(self.classes) < 2:
+        named = not isinstance(classes, str) and all(isinstance(name, str) for name in self.classes)
+        if not named or len(set(self.classes)) != len(self.classes) or len(self.classes) < 2:
             raise DpbdError(f"The classes are {classes!r}. Give a list of two or more different names.")
-        self.seed = seed
+        self.seed, self.options = seed, options or Options()
+        for name in self.options.descriptions:
+            self._check_class(name)
         self.corpus = texts if isinstance(texts, Corpus) else Corpus.build(texts, language, fields, cache_dir)
-        self.corpus.find_entities()
+        if not background:
+            self.corpus.find_entities()
         self.evidence = Evidence()
-        self._matcher = Matcher(self.corpus)
-        self._probabilities = np.full((len(self.corpus), len(self.classes)), 1 / len(self.classes))
+        self.fitted: Fitted | None = None
+        self._spaces = Spaces(self.corpus, self.options.encoder, background)
+        self._matcher = Matcher(self.corpus, embeddings=self._spaces)
+        self._trained: Trained | None = None
+        self._catalogued: Catalogue | None = None
+        self._origins: dict[Rule, Origin] = {}  # of the rules offered, for `judge` to record
 
     @property
     def matcher(self) -> Matcher:
         self._matcher.concepts = self.evidence.concepts
         return self._matcher
 
-    def next(self, n: int, questions: bool = True) -> list[Document | Question]:
-        """What to ask, in order."""
-        done = {*self.evidence.labels(), *self.evidence.skipped, *self.evidence.held_out}
-        shuffled = np.random.default_rng(self.seed).permutation(len(self.corpus))
-        order = shuffled[np.argsort(-entropy(self._probabilities[shuffled], axis=1), kind="stable")]
-        return [Document(index) for index in order.tolist() if index not in done][:n]
+    @property
+    def model(self) -> Model:
+        """The end model of the last fit, which can be saved and used without this workbench."""
+        return self._last_fit()[0].model
+
+    @property
+    def features_note(self) -> str:
+        """A sentence on which features are in use, and why."""
+        return self._spaces.note
+
+    def next(
+        self, n: int, questions: bool = True, pending: Collection[Rule] = ()
+    ) -> list[Document | Question]:
+        """What to ask, in order, going by the last fit. `pending` rules, on open screens, are left out."""
+        trained, fitted = self._last_fit()
+        costs = Costs.learn(self.evidence.timings)
+        documents = document_order(trained, fitted.probabilities, self.evidence, costs, self.seed)
+        tally = Tally.of(self.evidence, len(self.classes), len(pending))
+        screens = self.proposals(pending) if questions else iter(())
+        return list(islice(schedule(documents, screens, tally, costs, self._reading(costs)), max(n, 0)))
+
+    def proposals(self, pending: Collection[Rule] = ()) -> Iterator[list[Candidate]]:
+        """Screens of proposed rules alone, best first, going by the last fit."""
+        proposer, costs = self._proposer(self._last_fit()[0]), Costs.learn(self.evidence.timings)
+        priorities = proposer.priorities(opaque_cost=1 + 2 * self._reading(costs) / costs.verdict)
+        for screen in proposer.screens(priorities, pending):
+            self._origins |= {candidate.rule: Origin.PROPOSED for candidate in screen}
+            yield screen
 
     def demonstrate(
         self, index: int, label: str, spans: Iterable[Span] = (), links: Iterable[Link] = ()
@@ -66,16 +116,22 @@ class Workbench:
 
     def candidates(self, demonstration: Demonstration, pending: Collection[Rule] = ()) -> list[Candidate]:
         """The review of a demonstration that is already in the evidence. `pending` rules are left out."""
-        standings = self.evidence.standings()
+        if not demonstration.spans:
+            return []
+        standings, held_out = self.evidence.standings(), self.evidence.held_out
         knowledge = Knowledge(
             self.classes,
-            self.evidence.labels(),
+            {index: label for index, label in self.evidence.labels().items() if index not in held_out},
             accepted=[rule for rule, standing in standings.items() if standing.accepted],
             seen=[*standings, *pending],
-            probabilities=self._probabilities,
-            held_out=self.evidence.held_out,
+            probabilities=self.fitted.probabilities if self.fitted else None,
+            held_out=held_out,
         )
-        return synthesize(self.matcher, demonstration, knowledge)
+        candidates = synthesize(self.matcher, demonstration, knowledge)
+        self._origins |= {candidate.rule: Origin.DEMONSTRATED for candidate in candidates}
+        if self.options.mode == "verified":
+            return [replace(candidate, likely=False) for candidate in candidates]
+        return candidates
 
     def judge(self, rule: Rule | str, verdict: str) -> None:
         """Give a verdict on a candidate, or add a rule written by hand by accepting it."""
@@ -83,30 +139,99 @@ class Workbench:
         self._check_class(rule.label)
         if verdict not in list(Verdict):
             raise DpbdError(f"{verdict!r} is not a verdict. Use one of: {', '.join(Verdict)}.")
-        self.evidence.judgements.append(Judgement(rule, Verdict(verdict), Origin.WRITTEN))
+        origin = self._origins.get(rule, Origin.WRITTEN)
+        self.evidence.judgements.append(Judgement(rule, Verdict(verdict), origin))
 
     def define_concept(self, name: str, entries: Iterable[str]) -> None:
         """Set a concept's words, phrases and /regexes/."""
         self.evidence.concepts[checked_name(name)] = checked_entries(entries)
+
+    def suggest_entries(self, concept: str, n: int = 10) -> list[str]:
+        """Words of the corpus that might join a concept, best first."""
+        self.matcher.check(Concept(name := checked_name(concept)))
+        return suggest_entries(self._catalogue(self._spaces.current()), self.evidence.concepts[name], n)
 
     def matches(self, rule: Rule | str) -> np.ndarray:
         """The sorted indices of the documents that a rule matches."""
         return self.matcher.documents(self._rule(rule).condition)
 
     def fit(self) -> None:
-        rules = [rule for rule, standing in self.evidence.standings().items() if standing.accepted]
-        matches = [self.matcher.documents(rule.condition) for rule in rules]
-        rule_classes = [self.classes.index(rule.label) for rule in rules]
-        votes = Votes.from_matches(matches, rule_classes, len(self.corpus), len(self.classes))
-        labels = {index: self.classes.index(label) for index, label in self.evidence.labels().items()}
-        self._probabilities = label_model().fit(votes, labels).predict_proba(votes)
+        """Train the label model and the end model on the evidence, and set `fitted`."""
+        trainer, standings = self._trainer(), self.evidence.standings()
+        trust = {rule: each.usefulness * each.weight for rule, each in standings.items() if each.accepted}
+        trained = trainer.train(trust)
+        if self.options.mode in USING_UNSEEN and (unseen := self._proposer(trained).unseen()):
+            trained = trainer.train(trust | unseen)
+        self._trained, self.fitted = trained, None  # frees the old arrays first
+        self.fitted = Fitted(
+            trained.rules,
+            np.array([rule in trust for rule in trained.rules], dtype=bool),
+            trained.votes,
+            trained.label_model.precisions_,
+            trained.label_model.predict_proba(trained.votes),
+            trained.probabilities(),
+            self.features_note,
+        )
 
-    def predict_proba(self) -> np.ndarray:
-        return self._probabilities
+    def predict_proba(self, texts: Sequence[str] | None = None) -> np.ndarray:
+        """The end model's probabilities for new texts, or for the pool, where people's labels win."""
+        if texts is not None:
+            return self.model.predict_proba(texts)
+        small = len(self.corpus) <= EMBEDDED_ON_REQUEST
+        if small and not self._spaces.background and (names := self.unprepared()):
+            for name in names:
+                self.prepare(name)
+            self.fit()
+        probabilities = np.array((self.fitted or self._last_fit()[1]).probabilities)
+        for index, label in self.evidence.labels().items():
+            if index not in self.evidence.held_out:
+                probabilities[index] = np.arange(len(self.classes)) == self.classes.index(label)
+        return probabilities
+
+    def labels_only_proba(self, documents: Sequence[int] | np.ndarray) -> np.ndarray:
+        """What the end model would say of some documents if it had the labels, but no highlights or rules."""
+        trained = self._trainer().train({}, highlights=False)
+        return trained.probabilities()[np.asarray(documents, dtype=np.intp)]
+
+    def unprepared(self) -> list[str]:
+        """The names of the blocks of embeddings still to compute, a random sample of the documents first."""
+        return self._spaces.unprepared()
+
+    def prepare(self, name: str) -> None:
+        """Compute one block into the cache. Several processes may do so at once."""
+        self._spaces.prepare(name)
+
+    def _last_fit(self) -> tuple[Trained, Fitted]:
+        if self._trained is None or self.fitted is None:
+            self.fit()
+        assert self._trained and self.fitted
+        return self._trained, self.fitted
+
+    def _trainer(self) -> Trainer:
+        plain = self.options.end_model == "bag-of-words"
+        space = self._spaces.bag_of_words if plain else self._spaces.current()
+        return Trainer(space, self.matcher, self.classes, self.evidence, self.options)
+
+    def _catalogue(self, space: Space) -> Catalogue:
+        matcher = self.matcher  # brings its concepts up to date
+        if self._catalogued is None or self._catalogued.space is not space:
+            self._catalogued = Catalogue(space, matcher)
+        return self._catalogued
+
+    def _proposer(self, trained: Trained) -> Proposer:
+        return Proposer(self._catalogue(trained.space), trained, self.evidence, self.options.mode, self.seed)
+
+    def _reading(self, costs: Costs) -> float:
+        """Seconds for a usual document of those asked about, which tend to be the shorter ones."""
+        return (
+            float(costs.reading(np.percentile(self.corpus.words, 25))) if len(self.corpus) else costs.screen
+        )
 
     def _rule(self, rule: Rule | str) -> Rule:
         rule = Rule.parse(rule) if isinstance(rule, str) else rule
         self.matcher.check(rule.condition)
+        if any(isinstance(part, Similar) for part in rule.condition.walk()):
+            self._spaces.check_similarity()
         return rule
 
     def _check_class(self, label: str) -> None:
