@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import secrets
 from pathlib import Path
+from typing import Any
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from dpbd_backend.errors import DpbdError
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="DPBD_", env_ignore_empty=True, populate_by_name=True)
+    model_config = SettingsConfigDict(env_prefix="DPBD_", env_ignore_empty=True)
 
     data_dir: Path = Path("dpbd-data")
     host: str = "127.0.0.1"
@@ -49,6 +50,17 @@ class Settings(BaseSettings):
         if (secret := self.known_secret()) is None:
             write_private(self.data_dir / "secret", secret := secrets.token_urlsafe(32))
         return secret
+
+
+def load_settings(**flags: Any) -> Settings:
+    """Flags that were given win over the environment."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise DpbdError(
+            f"The setting DPBD_{str(first['loc'][0]).upper()} is wrong: {first['msg']}."
+        ) from None
 
 
 def write_private(path: Path, text: str) -> None:

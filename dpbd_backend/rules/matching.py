@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from copy import copy
 from difflib import get_close_matches
 from functools import lru_cache, reduce
 from typing import Any, Protocol
@@ -47,6 +48,12 @@ class Matcher:
         # Keyed by conditions with their concepts written out, so an edit never leaves a stale answer.
         self._documents = lru_cache(CACHED_MATCHES)(self._find_documents)
         self._places = lru_cache(CACHED_PLACES)(self._find_places)
+
+    def using(self, concepts: Concepts) -> Matcher:
+        """A matcher for other concepts, which shares this one's remembered answers."""
+        other = copy(self)
+        other.concepts = concepts
+        return other
 
     def documents(self, condition: c.Condition) -> np.ndarray:
         """The sorted indices of the matching documents. A concept that does not exist matches none."""

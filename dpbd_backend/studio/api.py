@@ -64,6 +64,9 @@ class Studio:
     def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
         return _decoded(self._send(method, path, body, query))
 
+    def clock(self) -> datetime:
+        return parsedate_to_datetime(self._send("GET", "/health", None, {}).headers["date"])
+
     def project(self, project: int, *fields: str) -> Json:
         """Naming the fields spares Label Studio from counting everything in the project."""
         query = {"include": ",".join(("id", "created_at", *fields))} if fields else {}

@@ -60,7 +60,14 @@ def unwrapped(config: str, layout: Layout, used: Collection[str]) -> str:
     return render("detached.xml", inner=own_config(config), controls=controls) if kept else own_config(config)
 
 
-def with_concepts(config: str, concepts: Collection[str]) -> str:
-    """The config with a label for each concept, in place of those it had."""
-    names = [name for name in concepts if name != PLAIN_LABEL and not CONTROL_CHARACTER.search(name)]
-    return CONCEPTS.sub(lambda _: render("concepts.xml", concepts=names), config)
+def with_concepts(config: str, concepts: Collection[str], keep_old: bool = False) -> str:
+    """The config with a label for each concept, in place of those it had or else beside them."""
+    found = CONCEPTS.search(config)
+    labels = ElementTree.fromstring(f"<Labels>{found[0] if found else ''}</Labels>")
+    old = [label.get("alias") or label.get("value", "") for label in labels]
+    # Those that stay keep their order, and so their colours and keys.
+    names = dict.fromkeys([*(name for name in old if keep_old or name in concepts), *concepts])
+    usable = [name for name in names if name != PLAIN_LABEL and not CONTROL_CHARACTER.search(name)]
+    return (
+        config if usable == old else CONCEPTS.sub(lambda _: render("concepts.xml", concepts=usable), config)
+    )

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import httpx
 
 from dpbd_backend.studio.api import Json, Studio, StudioError, where
-from dpbd_backend.studio.layout import HELPER_KEY
+from dpbd_backend.studio.layout import BANNER_KEY, HELPER_KEY, OUR_PREFIX
 
 BACKEND_TITLE = "dpbd"  # must differ from the queue's model version, or each next task would call /predict
-VIEW_TITLE = "Documents"
+VIEW_TITLE = "Documents only"
+# Label Studio hides these in a tab of its own making, but in ours only if we say so.
+NOISY_COLUMNS = (
+    "inner_id annotations_results annotations_ids predictions_score predictions_model_versions "
+    "predictions_results file_upload storage_filename created_at updated_at updated_by avg_lead_time draft_exists"
+)
 # Not TASKS_CREATED: our own imports would wait on it, in the middle of an annotator's submit.
 EVENTS = ["ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_DELETED", "TASKS_DELETED"]
 
@@ -61,10 +68,30 @@ def our_webhooks(studio: Studio, project: int, backend_url: str) -> list[Json]:
     return [hook for hook in hooks if hook["url"] == f"{backend_url}/webhook" and hook["project"] == project]
 
 
-def add_documents_view(studio: Studio, project: int) -> int:
-    """A Data Manager tab without our helper tasks. It comes second: a tab's filter also filters its stream."""
-    if not studio.call("GET", "/api/dm/views/", project=project):
-        studio.call("POST", "/api/dm/views/", {"project": project, "data": {"title": "Label here"}})
+def add_views(studio: Studio, project: int) -> list[int]:
+    """A Data Manager tab without our helper tasks. It is never the first: a tab's filter also filters its stream."""
     no_helpers = where(f"data.{HELPER_KEY}", "empty", 1) | {"type": "String", "value": "true"}
-    data = {"title": VIEW_TITLE, "filters": {"conjunction": "and", "items": [no_helpers]}}
-    return studio.call("POST", "/api/dm/views/", {"project": project, "data": data})["id"]
+    tabs: list[Json] = (
+        [] if studio.call("GET", "/api/dm/views/", project=project) else [{"title": "Label here"}]
+    )
+    tabs.append({"title": VIEW_TITLE, "filters": {"conjunction": "and", "items": [no_helpers]}})
+    ours = [f"data.{key}" for key in (HELPER_KEY, BANNER_KEY, "candidates", f"{OUR_PREFIX}candidates")]
+    hidden = [f"tasks:{name}" for name in (*ours, *NOISY_COLUMNS.split())]
+    columns = {"hiddenColumns": {"explore": hidden, "labeling": hidden}}
+    return [
+        studio.call("POST", "/api/dm/views/", {"project": project, "data": tab | columns})["id"]
+        for tab in tabs
+    ]
+
+
+def remove_views(studio: Studio, project: int, views: Collection[int]) -> None:
+    for view in studio.call("GET", "/api/dm/views/", project=project):
+        if view["id"] in views:
+            studio.call("DELETE", f"/api/dm/views/{view['id']}/")
+
+
+def controls_in_use(studio: Studio, project: int) -> set[str]:
+    """The controls that annotations or drafts use, going by the counts that Label Studio checks a config against."""
+    summary = studio.call("GET", f"/api/projects/{project}/summary/")
+    annotated = {key.split("|")[0] for key in summary["created_annotations"]}
+    return annotated | summary["created_labels"].keys() | summary["created_labels_drafts"].keys()

@@ -65,8 +65,9 @@ class Layout:
     def texts(self, data: dict[str, Any]) -> list[str]:
         return [_as_text(_lookup(data, part.key)) for part in self.parts]
 
-    def text(self, data: dict[str, Any]) -> str:
-        return PART_SEPARATOR.join(self.texts(data))
+    def fit(self, texts: list[str]) -> list[str]:
+        """One text for each part, from a document that may have been stored under an earlier config."""
+        return [*texts, *[""] * len(self.parts)][: len(self.parts)]
 
     def fields(self, data: dict[str, Any]) -> dict[str, str]:
         """A task's metadata: its plain values other than the text."""
@@ -111,7 +112,7 @@ def read_layout(config: str, prefix: str = "", label: str | None = None) -> Layo
         )
     single = [name for name, (_, attributes) in choices.items() if attributes.get("choice") != "multiple"]
     label = _label_control(label, single, list(choices))
-    options = [option for option in choices[label][0].iter("Choice")]
+    options = choices[label][0].iter("Choice")
     classes = tuple(dict.fromkeys(option.get("alias") or option.get("value", "") for option in options))
     if len(classes) < 2:
         raise DpbdError(f"The control {label!r} lists fewer than two classes. Add Choice tags to the config.")

@@ -1,0 +1,1 @@
+"""The server: its store, its sync with Label Studio, its jobs and its routes."""

@@ -1,0 +1,107 @@
+"""The work that workers do. A job reads its order and writes only new files, so killing one harms nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dpbd_backend.corpus import Corpus, Shard
+from dpbd_backend.corpus.corpus import cached_shard, shard_folder
+from dpbd_backend.corpus.folders import usable
+from dpbd_backend.corpus.strings import Strings
+from dpbd_backend.errors import DpbdError
+from dpbd_backend.learning.options import Options
+from dpbd_backend.rules import Rule
+from dpbd_backend.service.artefact import Artefact
+from dpbd_backend.service.snapshot import evidence_from_json
+from dpbd_backend.workbench import Workbench
+
+ORDER, HEARTBEAT, OUTCOME, TEXTS = "order.json", "heartbeat", "outcome.json", "texts.npz"
+HEARTBEAT_SECONDS = 2
+ITEMS_PLANNED = 30
+PROJECTS_IN_MEMORY = 3
+Order = dict[str, Any]
+
+
+def run(data_dir: str, job: str) -> None:
+    # A worker on another host may mount the shared folder somewhere else.
+    roots = [Path(root) for root in (data_dir, os.environ.get("DPBD_DATA_DIR")) if root]
+    root = next((root for root in roots if (root / "jobs" / job / ORDER).exists()), None)
+    if root is None:
+        raise DpbdError(
+            f"Job {job} was withdrawn, or this worker's DPBD_DATA_DIR is not the server's data folder."
+        )
+    folder, done = root / "jobs" / job, threading.Event()
+    threading.Thread(target=_beat, args=(folder, done), daemon=True).start()
+    try:
+        order = json.loads((folder / ORDER).read_text())
+        _finish(folder, KINDS[order["kind"]](root, folder, order))
+    except Exception as error:
+        cause = (
+            error
+            if isinstance(error, DpbdError | OSError)
+            else f"{type(error).__name__}; see the worker's log"
+        )
+        _finish(folder, {"error": f"A job failed: {cause}"})
+        raise
+    finally:
+        done.set()
+
+
+def index(root: Path, folder: Path, order: Order) -> Order:
+    with np.load(folder / TEXTS) as arrays:
+        texts = Strings(arrays["utf8"], arrays["starts"])
+    return {"key": cached_shard(texts, order["language"], root / "cache").key}
+
+
+def retrain(root: Path, folder: Path, order: Order) -> Order:
+    bench = _workbench(root, json.dumps(order["workbench"]))
+    bench.evidence = evidence_from_json(order["evidence"])
+    bench.fit()
+    items = bench.next(ITEMS_PLANNED, pending=[Rule.parse(rule) for rule in order["pending"]])
+    Artefact.write(root / order["artefact"], order["revision"], bench, items)
+    return {}
+
+
+def embed(root: Path, folder: Path, order: Order) -> Order:
+    _workbench(root, json.dumps(order["workbench"])).prepare(order["block"])
+    return {}
+
+
+def find_entities(root: Path, folder: Path, order: Order) -> Order:
+    _workbench(root, json.dumps(order["workbench"])).corpus.entities[order["shard"]].find(order["first"])
+    return {}
+
+
+KINDS: dict[str, Callable[[Path, Path, Order], Order]] = {
+    job.__name__: job for job in (index, retrain, embed, find_entities)
+}
+
+
+@lru_cache(PROJECTS_IN_MEMORY)
+def _workbench(root: Path, described: str) -> Workbench:
+    spec, cache = json.loads(described), root / "cache"
+    folders = [shard_folder(cache, key) for key in spec["shards"]]
+    if not all(map(usable, folders)):
+        raise DpbdError("Part of the index is missing or damaged. It will be rebuilt.")
+    corpus = Corpus(list(map(Shard.load, folders)), spec["language"], spec["fields"], cache)
+    return Workbench(corpus, spec["classes"], options=Options(**spec["options"]), background=True)
+
+
+def _beat(folder: Path, done: threading.Event) -> None:
+    while not done.is_set() and folder.exists():
+        (folder / HEARTBEAT).touch()
+        done.wait(HEARTBEAT_SECONDS)
+
+
+def _finish(folder: Path, outcome: Order) -> None:
+    if folder.exists():
+        (draft := folder / f".{OUTCOME}").write_text(json.dumps(outcome))
+        draft.rename(folder / OUTCOME)

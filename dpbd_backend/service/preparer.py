@@ -1,0 +1,62 @@
+"""Has embeddings and entities computed in the background, a block to a job."""
+
+from __future__ import annotations
+
+import time
+from itertools import zip_longest
+from typing import Any
+
+from dpbd_backend.service.artefact import Artefact
+from dpbd_backend.service.project import Project
+from dpbd_backend.service.runners import PREPARE, Job, Runner
+
+RETRAIN_SECONDS = 20  # between retrains that only take in new blocks
+
+
+class Preparer:
+    def __init__(self, project: Project, runner: Runner) -> None:
+        self.project, self.runner = project, runner
+        self.jobs: list[Job] = []
+        self.waiting: list[dict[str, Any]] = []
+        self._planned_for: Artefact | None = None
+        self._done: list[dict[str, Any]] = []  # since the last retrain that we asked for
+        self._announced_at = self.succeeded_at = 0.0
+
+    @property
+    def remaining(self) -> int:
+        artefact = self.project.artefact
+        unplanned = artefact.unprepared if artefact and self._planned_for is None else ()
+        return len(self.waiting) + len(self.jobs) + len(unplanned) + bool(self._done)
+
+    def step(self) -> None:
+        for job in [job for job in self.jobs if job.over()]:
+            self.jobs.remove(job)
+            # If it failed, it is first in line to be tried again.
+            self.waiting.insert(0, job.order["what"])
+            job.collect()
+            self._done.append(self.waiting.pop(0))
+            self.succeeded_at = time.monotonic()
+        if self._done and (not self.remaining or time.monotonic() - self._announced_at > RETRAIN_SECONDS):
+            self.project.ledger.bump()
+            self._done, self._announced_at = [], time.monotonic()
+
+        view = self.project.view()
+        if view.artefact is None:
+            return
+        if view.artefact is not self._planned_for:
+            self._planned_for = view.artefact
+            blocks = [{"kind": "embed", "block": name} for name in view.artefact.unprepared]
+            entities = [
+                {"kind": "find_entities", "shard": number, "first": first}
+                for number, shard in enumerate(view.bench.corpus.entities)
+                for first in shard.missing()
+            ]
+            taken = self._done + [job.order["what"] for job in self.jobs]
+            self.waiting = [
+                what for pair in zip_longest(blocks, entities) for what in pair if what and what not in taken
+            ]
+        # No more than the workers can take at once, so that an index job never waits long behind these.
+        while self.waiting and len(self.jobs) < max(1, self.runner.workers(PREPARE)):
+            order = self.waiting[0] | {"what": self.waiting[0], "workbench": self.project.described(view)}
+            self.jobs.append(Job(self.project.data_dir, order).start(self.runner, PREPARE))
+            del self.waiting[0]

@@ -1,0 +1,60 @@
+"""Quality figures, measured only on documents that were drawn at random and trained nothing."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from dpbd_backend.learning.metrics import evaluate
+from dpbd_backend.service.project import Project, View
+from dpbd_backend.service.store import timestamp
+
+
+def evaluation_rows(project: Project, view: View) -> dict[str, dict[int, str]]:
+    """The documents to measure on, with their true classes: "dev" and "test", or else "audit"."""
+    rows = view.splits.gold
+    if not rows:
+        # Only as far as the stream has asked: labels on the rest were somebody's choice, not a random one.
+        query = "SELECT position FROM queue q JOIN tasks t ON (t.project, t.side, t.id) = (q.project, 'own', q.task)"
+        asked = {row[0] for row in project.ledger.rows(f"{query} WHERE q.project = ?")}
+        reach = max((rank for rank, index in enumerate(view.splits.audit, 1) if index in asked), default=0)
+        labels = view.replay.evaluation.labels()
+        rows = {"audit": {index: labels[index] for index in view.splits.audit[:reach] if index in labels}}
+    return {
+        split: {index: label for index, label in gold.items() if label in view.bench.classes}
+        for split, gold in rows.items()
+    }
+
+
+def figures(project: Project, view: View) -> dict[str, Any] | None:
+    """How good the newest model is. The label model is measured on the documents that its rules cover."""
+    if view.artefact is None:
+        return None
+    fitted, classes = view.artefact.fitted, view.bench.classes
+    rows = evaluation_rows(project, view)
+    split = "test" if "test" in rows else "audit"
+    indices = np.array(list(rows[split]), dtype=int)
+    gold = np.array([classes.index(label) for label in rows[split].values()], dtype=int)
+    covered = fitted.votes.covered
+    return {
+        "measured_on": split,
+        "coverage": float(covered[view.splits.live].mean()) if view.splits.live.any() else 0.0,
+        "label_model": asdict(
+            evaluate(gold[covered[indices]], fitted.label_probabilities[indices[covered[indices]]])
+        ),
+        "end_model": asdict(evaluate(gold, fitted.probabilities[indices])),
+    }
+
+
+def record_step(project: Project) -> None:
+    """Keep the headline figures of a new model."""
+    view = project.view()
+    if view.artefact and (found := figures(project, view)):
+        for model in ("label_model", "end_model"):
+            found[model] = {key: found[model][key] for key in ("accuracy", "macro")}
+        found["seconds"] = sum(answer.seconds or 0 for answer in view.replay.answers)
+        values = view.artefact.revision, timestamp(), json.dumps(found)
+        project.ledger.write("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)", *values)
