@@ -17,11 +17,12 @@ from dataclasses import dataclass, field
 
 from dpbd_backend.errors import DpbdError
 from dpbd_backend.rules.concepts import checked_name, entry_condition
-from dpbd_backend.rules.conditions import plain_or_quoted
+from dpbd_backend.rules.conditions import Phrase, plain_or_quoted
 from dpbd_backend.rules.rule import Rule
 
 CONCEPT = re.compile(r"concept\s+(.+?)\s*:")
 OFF = re.compile(r"off\s+")
+ARROW = re.compile(r"""^(?:["@<(/]|\w+\().*\s->\s""")
 INDENT = "    "
 
 
@@ -37,7 +38,10 @@ class Rulebook:
             content = line.strip()
             try:
                 if entries is not None and content and line[0] in " \t":
-                    entry_condition(content)
+                    if entry_condition(content) == Phrase(content) and ARROW.search(content):
+                        raise DpbdError(
+                            "This looks like a rule, but is indented as a concept's entry. Unindent it."
+                        )
                     entries.append(content)
                 elif heading := CONCEPT.fullmatch(content):
                     name = json.loads(heading[1]) if heading[1].startswith('"') else heading[1]

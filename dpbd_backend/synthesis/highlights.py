@@ -73,13 +73,13 @@ class Reading:
     def wholes(self, highlight: Highlight) -> Iterator[Draft]:
         """Drafts that stand for the whole highlight. The literal one comes first."""
         first, last = highlight.first, highlight.last
+        trust = TRUST_WHOLE if any(map(self._is_telling, range(first, last))) else TRUST_STOP_WORDS
         if last - first <= LONGEST_PHRASE:
-            trust = TRUST_WHOLE if any(map(self._is_telling, range(first, last))) else TRUST_STOP_WORDS
             yield Draft(self._phrase(first, last), trust=trust)
             if last - first <= LONGEST_PART and trust == TRUST_WHOLE:
                 yield from self._inflected(first, last)
         if highlight.concept:
-            yield Draft(Concept(highlight.concept), self._set_size(highlight.concept) + 1, trust=TRUST_WHOLE)
+            yield Draft(Concept(highlight.concept), self._set_size(highlight.concept) + 1, trust=trust)
         start, end = self.starts[first], self.ends[last - 1]
         for name in self.matcher.concepts:
             # A concept that holds only "good" must not stand for "not good".
@@ -90,7 +90,7 @@ class Reading:
                 not self._negated(first, self._token_at(a)) for a, _ in inside
             ):
                 share = min(1.0, max(b - a for a, b in inside) / (end - start))
-                yield Draft(Concept(name), self._set_size(name), share, TRUST_INFLECTED)
+                yield Draft(Concept(name), self._set_size(name), share, min(trust, TRUST_INFLECTED))
         for kind in self._entity_types(first, last):
             yield Draft(Entity(kind), ENTITY_SET_SIZE, trust=TRUST_GUESS)
 

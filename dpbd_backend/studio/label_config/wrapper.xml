@@ -15,7 +15,7 @@
     </View>
     {% for part in layout.parts %}
     <Labels name="{{ part.spans }}" toName="{{ part.name }}">
-      <Label value="keyword" background="#f5c518"{% if loop.first %} hotkey="k"{% endif %}/>
+      <Label value="keyword" background="#d9a400"{% if loop.first %} hotkey="k"{% endif %}/>
       {% include "concepts.xml" %}
 
     </Labels>
@@ -30,7 +30,7 @@
     </View>
     {% endfor %}
     <View className="dpbd-help">
-      <Header value="Press k, then drag over words. Click a highlight to file it under a new concept, or to link it to another with Alt+R. Grey marks are known concepts and entities, not your answer." size="5"/>
+      <Header value="Press k, then drag over words. Click a highlight to file it under a new concept, or to link it to another with Alt+R. Grey marks are known concepts and entities, not your answer." size="4"/>
     </View>
   </View>
   <View className="dpbd-rules">
