@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from dpbd_backend.corpus import Corpus
+from dpbd_backend.corpus.embeddings import Embeddings
 from dpbd_backend.errors import DpbdError
 from dpbd_backend.evidence import Demonstration, Evidence, Judgement, Link, Origin, Span, Verdict
 from dpbd_backend.learning.fitted import Fitted
 from dpbd_backend.learning.model import Model
 from dpbd_backend.learning.options import Options
-from dpbd_backend.learning.space import Space
 from dpbd_backend.learning.spaces import Spaces
 from dpbd_backend.learning.trainer import Trained, Trainer
 from dpbd_backend.proposals.catalogue import Catalogue
@@ -68,7 +70,7 @@ class Workbench:
         self._spaces = Spaces(self.corpus, self.options.encoder, background)
         self._matcher = Matcher(self.corpus, embeddings=self._spaces)
         self._trained: Trained | None = None
-        self._catalogued: Catalogue | None = None
+        self._catalogue = lru_cache(1)(partial(Catalogue, matcher=self._matcher))
         self._origins: dict[Rule, Origin] = {}  # of the rules offered, for `judge` to record
 
     @property
@@ -86,6 +88,18 @@ class Workbench:
         """A sentence on which features are in use, and why."""
         return self._spaces.note
 
+    @property
+    def embeddings(self) -> Embeddings | None:
+        """None if no encoder is in use."""
+        return self._spaces.embeddings
+
+    def afresh(self, seed: int) -> Workbench:
+        """A workbench with no evidence, which shares this one's index and features."""
+        other = copy(self)
+        other.seed, other.evidence, other._origins = seed, Evidence(), {}
+        other.fitted = other._trained = None
+        return other
+
     def next(
         self, n: int, questions: bool = True, pending: Collection[Rule] = ()
     ) -> list[Document | Question]:
@@ -99,11 +113,15 @@ class Workbench:
 
     def proposals(self, pending: Collection[Rule] = ()) -> Iterator[list[Candidate]]:
         """Screens of proposed rules alone, best first, going by the last fit."""
-        proposer, costs = self._proposer(self._last_fit()[0]), Costs.learn(self.evidence.timings)
+        proposer, costs = self.proposer(), Costs.learn(self.evidence.timings)
         priorities = proposer.priorities(opaque_cost=1 + 2 * self._reading(costs) / costs.verdict)
         for screen in proposer.screens(priorities, pending):
             self._origins |= {candidate.rule: Origin.PROPOSED for candidate in screen}
             yield screen
+
+    def proposer(self) -> Proposer:
+        """Every condition that could be proposed, rated by the last fit."""
+        return self._proposer(self._last_fit()[0])
 
     def demonstrate(
         self, index: int, label: str, spans: Iterable[Span] = (), links: Iterable[Link] = ()
@@ -212,13 +230,8 @@ class Workbench:
         space = self._spaces.bag_of_words if plain else self._spaces.current()
         return Trainer(space, self.matcher, self.classes, self.evidence, self.options)
 
-    def _catalogue(self, space: Space) -> Catalogue:
-        matcher = self.matcher  # brings its concepts up to date
-        if self._catalogued is None or self._catalogued.space is not space:
-            self._catalogued = Catalogue(space, matcher)
-        return self._catalogued
-
     def _proposer(self, trained: Trained) -> Proposer:
+        self._matcher.concepts = self.evidence.concepts
         return Proposer(self._catalogue(trained.space), trained, self.evidence, self.options.mode, self.seed)
 
     def _reading(self, costs: Costs) -> float:

@@ -92,6 +92,11 @@ class Embeddings:
         """The vectors of a block that is ready."""
         return self._stored[block.name]
 
+    def of_blocks(self, blocks: Sequence[Block]) -> Vectors:
+        """The vectors of blocks that are ready, in the order of the documents' indices."""
+        order = np.argsort(np.concatenate([block.documents for block in blocks]))
+        return [part[order] for part in _stacked([self.of_block(block) for block in blocks])]
+
     def vocabulary_shard(self) -> Shard | None:
         """The largest shard whose commonest words are embedded."""
         return next((shard for shard in self._largest_first if self._have(_words_name(shard))), None)

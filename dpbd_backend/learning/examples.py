@@ -15,7 +15,7 @@ from dpbd_backend.learning.space import Space
 
 # What each kind of row counts for, where a labelled document counts for one.
 NAME_WEIGHT = 0.3
-PHRASE_WEIGHT = 0.1
+PHRASE_WEIGHT = 0.3
 RULE_WEIGHT = 0.3
 BALANCING = 0.5  # 1 would give every class the same total weight
 MOST_LABELS = 20_000

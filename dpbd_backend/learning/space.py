@@ -135,8 +135,7 @@ class EmbeddingSpace(Space):
         super().__init__(reading)
         self.embeddings, self.blocks = embeddings, blocks
         self._words, word_vectors = embeddings.of_vocabulary()
-        vectors = [np.vstack(parts) for parts in zip(*map(embeddings.of_block, blocks), strict=True)]
-        self.projection = Projection.learn(vectors, word_vectors)
+        self.projection = Projection.learn(embeddings.of_blocks(blocks), word_vectors)
         self._word_vectors = self.projection.of_phrases(word_vectors)
         # Pages of zeros take no memory until a block is written to them.
         self._dense = np.zeros((len(self.corpus), self.projection.matrix.shape[1]), np.float32)

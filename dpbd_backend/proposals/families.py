@@ -15,7 +15,7 @@ from dpbd_backend.corpus.negation import negators
 from dpbd_backend.corpus.tokens import CONTRACTION_TAIL, Kind
 from dpbd_backend.learning.examples import spread
 from dpbd_backend.learning.lexicon import Tokens
-from dpbd_backend.learning.space import EmbeddingSpace, Space, documents_of
+from dpbd_backend.learning.space import EmbeddingSpace, Space
 from dpbd_backend.rules import Concept, Condition, Entity, Lemma, Matcher, Phrase, Similar, Starts
 from dpbd_backend.rules.places import BUILT_IN_ENTITIES
 
@@ -141,9 +141,7 @@ class Clusters:
         space = source.space
         if not isinstance(space, EmbeddingSpace):
             return source.matched([])
-        order = np.argsort(np.concatenate([block.documents for block in space.blocks]))
-        vectors = unit(np.vstack([space.embeddings.of_block(block)[0] for block in space.blocks])[order])
-        documents = documents_of(space.blocks)
+        documents, vectors = space.sample.documents, unit(space.embeddings.of_blocks(space.blocks)[0])
         words = space.corpus.words[documents]
         short = np.flatnonzero((words > 0) & (words <= LONGEST_EXEMPLAR))
         centres = short[spread(len(short), CLUSTERS)]

@@ -22,6 +22,7 @@ JITTER = 0.1
 MOST_LABELS = 3_000
 SHORTEST = 2  # percentile of length, below which being shorter earns nothing
 CLOSENESS = 1.0
+REPRESENTING = 1.0
 
 
 def document_order(
@@ -75,7 +76,7 @@ class _Worth:
         lessening = ((moves @ self.at_stake) * moves).sum(axis=1) / (
             (moves * vectors).sum(axis=1) + LABEL_NOISE
         )
-        ranks = np.log(gains * (np.maximum(lessening, 0) + 1e-12))
+        ranks = np.log(gains) + REPRESENTING * np.log(np.maximum(lessening, 0) + 1e-12)
         for _ in documents:
             yield (best := int(ranks.argmax()))
             ranks += np.log(1.001 - np.clip(vectors @ vectors[best], 0, 1))
