@@ -7,9 +7,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from dpbd_backend.corpus import Corpus
+from dpbd_backend.corpus.embeddings import Embeddings
+from dpbd_backend.corpus.encoder import DEFAULT_ENCODER, Encoder
 from dpbd_backend.errors import DpbdError
 from dpbd_backend.learning.label_model import require_snorkel
-from dpbd_backend.rules import Concept, Entity, Field, Matcher, Rule
+from dpbd_backend.rules import Concept, Entity, Field, Matcher, Rule, Similar
 from dpbd_backend.rules.concepts import checked_entries
 from dpbd_backend.rules.places import BUILT_IN_ENTITIES
 
@@ -36,7 +38,7 @@ CONCEPTS = {{
 RULES = [
 {rules}]
 
-lfs = labeling_functions(RULES, CLASSES, CONCEPTS, language={language!r})
+lfs = labeling_functions(RULES, CLASSES, CONCEPTS, language={language!r}{encoder})
 '''
 
 
@@ -45,8 +47,12 @@ def labeling_functions(
     classes: Sequence[str],
     concepts: Mapping[str, Sequence[str]] | None = None,
     language: str = "en",
+    encoder: str = DEFAULT_ENCODER,
 ) -> list[LabelingFunction]:
-    """One function for each distinct rule, named by its text, for rows with a `text` and any fields."""
+    """One function for each distinct rule, named by its text, for rows with a `text` and any fields.
+
+    The encoder is loaded only for rules that use `similar`.
+    """
     require_snorkel()
     from snorkel.labeling import LabelingFunction
 
@@ -57,6 +63,7 @@ def labeling_functions(
     parts = [part for rule in parsed for part in rule.condition.walk()]
     fields = sorted({part.name for part in parts if isinstance(part, Field)})
     needs_entities = any(isinstance(part, Entity) and part.type not in BUILT_IN_ENTITIES for part in parts)
+    model = Encoder(encoder) if _uses_similar(parsed) else None
 
     # Snorkel gives a row to each function in turn, so all of them share one index of it.
     @lru_cache(maxsize=1)
@@ -64,7 +71,11 @@ def labeling_functions(
         corpus = Corpus.build([text], language, {name: [v] for name, v in zip(fields, values, strict=True)})
         if needs_entities:
             corpus.find_entities()
-        return Matcher(corpus, entries)
+        if model is None:
+            return Matcher(corpus, entries)
+        embeddings = Embeddings(corpus, model)
+        embeddings.prepare(embeddings.blocks[0].name)
+        return Matcher(corpus, entries, embeddings)
 
     def voter(rule: Rule) -> Callable[[Any], int]:
         matcher("", *[""] * len(fields)).check(rule.condition)
@@ -84,6 +95,7 @@ def render_module(
     classes: Sequence[str],
     concepts: Mapping[str, Sequence[str]] | None = None,
     language: str = "en",
+    encoder: str = DEFAULT_ENCODER,
 ) -> str:
     """Python source, to be saved as UTF-8, whose `lfs` are these rules' labelling functions."""
     parsed = _parsed(rules, classes)
@@ -96,6 +108,7 @@ def render_module(
         ),
         rules=_lines(repr(str(rule)) for rule in parsed),
         language=str(language),
+        encoder=f", encoder={str(encoder)!r}" if _uses_similar(parsed) else "",
     )
 
 
@@ -105,6 +118,10 @@ def _parsed(rules: Iterable[Rule | str], classes: Sequence[str]) -> list[Rule]:
         if rule.label not in classes:
             raise DpbdError(f"The rule {rule} votes for an unknown class. Use one of: {', '.join(classes)}.")
     return parsed
+
+
+def _uses_similar(rules: Iterable[Rule]) -> bool:
+    return any(isinstance(part, Similar) for rule in rules for part in rule.condition.walk())
 
 
 def _cell(row: Any, name: str) -> str:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from dpbd_backend.corpus import Corpus
+from dpbd_backend.corpus.encoder import EncoderError
 from dpbd_backend.errors import DpbdError
 from dpbd_backend.learning.snorkel_export import labeling_functions, render_module
 from dpbd_backend.rules import Matcher, Phrase, Rule
@@ -76,6 +77,15 @@ def test_users_text_stays_text_in_the_module(tmp_path):
     module = run(render_module([rule, "@a -> ham"], ["ham", awkward], {"a": [f"{awkward}\nx"]}), tmp_path)
     assert (module["CLASSES"], module["CONCEPTS"]) == (["ham", awkward], {"a": [f"{awkward}\nx"]})
     assert apply(module["lfs"], pd.DataFrame({"text": [awkward, None]})).tolist() == [[1, -1], [-1, -1]]
+
+
+def test_similar_rules_use_the_encoder(tmp_path):
+    try:
+        module = run(render_module(['similar("my card never came", 0.6) -> ham'], CLASSES), tmp_path)
+    except EncoderError as error:
+        pytest.skip(str(error))
+    frame = pd.DataFrame({"text": ["My card still hasn't arrived", "What a great song"]})
+    assert apply(module["lfs"], frame).tolist() == [[0], [-1]]
 
 
 def test_the_language_is_kept(tmp_path):
