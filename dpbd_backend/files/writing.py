@@ -102,7 +102,7 @@ def _cells(column: pd.Series) -> pa.Array:
 
 def _defused(texts: pa.Array) -> pa.Array:
     """Put an apostrophe before what a spreadsheet would run as a formula."""
-    from pyarrow.compute import (  # type: ignore[attr-defined]
+    from pyarrow.compute import (
         if_else,
         match_substring_regex,
         replace_substring_regex,
