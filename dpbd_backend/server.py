@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 
 from waitress.server import create_server
 
+from dpbd_backend.dashboard import dashboard
 from dpbd_backend.errors import DpbdError
 from dpbd_backend.service.app import LARGEST_REQUEST, create_app
 from dpbd_backend.service.backend import Backend
@@ -26,7 +27,9 @@ def serving(settings: Settings) -> Iterator[str]:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         # A little above the app's own limit, so that the app's clearer refusal is the usual one.
         limits = {"threads": THREADS, "max_request_body_size": 2 * LARGEST_REQUEST}
-        server = create_server(create_app(backend), sockets=[listener], ident="dpbd", **limits)
+        server = create_server(
+            create_app(backend, [dashboard(backend)]), sockets=[listener], ident="dpbd", **limits
+        )
         thread = threading.Thread(target=server.run, daemon=True)
         settings.address_file.write_text(url)
         backend.start()

@@ -15,7 +15,7 @@ def edit(project: Project, author: str, changes: Sequence[Change]) -> int:
     """Record changes as one edit, or none of them. Returns how many there were that change anything."""
     view = project.view()
     concepts, standings = dict(view.replay.evidence.concepts), view.replay.evidence.standings()
-    matcher = Matcher(view.bench.corpus, concepts, view.bench.matcher.embeddings)
+    matcher = Matcher(view.bench.corpus, concepts, view.bench.embeddings)
     in_use = {rule for rule, standing in standings.items() if standing.accepted}
     checked: list[Change] = []
     for change in changes:

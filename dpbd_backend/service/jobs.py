@@ -17,15 +17,18 @@ from dpbd_backend.corpus.corpus import cached_shard, shard_folder
 from dpbd_backend.corpus.folders import usable
 from dpbd_backend.corpus.strings import Strings
 from dpbd_backend.errors import DpbdError
+from dpbd_backend.evidence import Evidence
 from dpbd_backend.learning.options import Options
 from dpbd_backend.rules import Rule
 from dpbd_backend.service.artefact import Artefact
+from dpbd_backend.service.functions import apply_functions, function_fields
 from dpbd_backend.service.snapshot import evidence_from_json
 from dpbd_backend.workbench import Workbench
 
 ORDER, HEARTBEAT, OUTCOME, TEXTS = "order.json", "heartbeat", "outcome.json", "texts.npz"
 HEARTBEAT_SECONDS = 2
 ITEMS_PLANNED = 30
+ENTRIES_SUGGESTED = 12
 PROJECTS_IN_MEMORY = 3
 Order = dict[str, Any]
 
@@ -80,19 +83,50 @@ def find_entities(root: Path, folder: Path, order: Order) -> Order:
     return {}
 
 
+def answer(root: Path, folder: Path, order: Order) -> Order:
+    (shard,) = _shards(root / "cache", [order["shard"]])
+    return {"key": apply_functions(order["module"], shard, order["fields"], root / "cache")}
+
+
+def labels_only(root: Path, folder: Path, order: Order) -> Order:
+    bench = _workbench(root, json.dumps(order["workbench"]))
+    bench.evidence = evidence_from_json(order["evidence"])
+    return {"predictions": bench.labels_only_proba(order["documents"]).argmax(axis=1).tolist()}
+
+
+def suggest_entries(root: Path, folder: Path, order: Order) -> Order:
+    bench = _workbench(root, json.dumps(order["workbench"]))
+    bench.evidence = Evidence(concepts={"concept": tuple(order["entries"])})
+    return {"entries": bench.suggest_entries("concept", ENTRIES_SUGGESTED)}
+
+
+def embed_queries(root: Path, folder: Path, order: Order) -> Order:
+    """Leave the vectors in the cache, where the server finds them."""
+    if embeddings := _workbench(root, json.dumps(order["workbench"])).embeddings:
+        embeddings.of_phrases(order["texts"])
+    return {}
+
+
 KINDS: dict[str, Callable[[Path, Path, Order], Order]] = {
-    job.__name__: job for job in (index, retrain, embed, find_entities)
+    job.__name__: job
+    for job in (index, retrain, embed, find_entities, answer, labels_only, suggest_entries, embed_queries)
 }
 
 
 @lru_cache(PROJECTS_IN_MEMORY)
 def _workbench(root: Path, described: str) -> Workbench:
     spec, cache = json.loads(described), root / "cache"
-    folders = [shard_folder(cache, key) for key in spec["shards"]]
+    shards = _shards(cache, spec["shards"])
+    fields = spec["fields"] | function_fields(cache, shards, spec["answers"])
+    corpus = Corpus(shards, spec["language"], fields, cache)
+    return Workbench(corpus, spec["classes"], options=Options(**spec["options"]), background=True)
+
+
+def _shards(cache: Path, keys: list[str]) -> list[Shard]:
+    folders = [shard_folder(cache, key) for key in keys]
     if not all(map(usable, folders)):
         raise DpbdError("Part of the index is missing or damaged. It will be rebuilt.")
-    corpus = Corpus(list(map(Shard.load, folders)), spec["language"], spec["fields"], cache)
-    return Workbench(corpus, spec["classes"], options=Options(**spec["options"]), background=True)
+    return list(map(Shard.load, folders))
 
 
 def _beat(folder: Path, done: threading.Event) -> None:

@@ -1,4 +1,4 @@
-"""Has embeddings and entities computed in the background, a block to a job."""
+"""Has the background work done: embeddings and entities, a block to a job, and what the dashboard shows."""
 
 from __future__ import annotations
 
@@ -7,6 +7,9 @@ from itertools import zip_longest
 from typing import Any
 
 from dpbd_backend.service.artefact import Artefact
+from dpbd_backend.service.baseline import Baseline
+from dpbd_backend.service.errands import Errands
+from dpbd_backend.service.function_jobs import FunctionJobs
 from dpbd_backend.service.project import Project
 from dpbd_backend.service.runners import PREPARE, Job, Runner
 
@@ -16,6 +19,8 @@ RETRAIN_SECONDS = 20  # between retrains that only take in new blocks
 class Preparer:
     def __init__(self, project: Project, runner: Runner) -> None:
         self.project, self.runner = project, runner
+        self.functions, self.baseline = FunctionJobs(project, runner), Baseline(project, runner)
+        self.errands = Errands(project, runner)
         self.jobs: list[Job] = []
         self.waiting: list[dict[str, Any]] = []
         self._planned_for: Artefact | None = None
@@ -26,9 +31,12 @@ class Preparer:
     def remaining(self) -> int:
         artefact = self.project.artefact
         unplanned = artefact.unprepared if artefact and self._planned_for is None else ()
-        return len(self.waiting) + len(self.jobs) + len(unplanned) + bool(self._done)
+        unread = () if "functions" in self.project.problems else self.project.shards_without_answers()
+        return len(self.waiting) + len(self.jobs) + len(unplanned) + bool(self._done) + len(unread)
 
     def step(self) -> None:
+        self.functions.step()
+        self.baseline.step()
         for job in [job for job in self.jobs if job.over()]:
             self.jobs.remove(job)
             # If it failed, it is first in line to be tried again.

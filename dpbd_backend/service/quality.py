@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import asdict
 from typing import Any
 
@@ -10,7 +9,6 @@ import numpy as np
 
 from dpbd_backend.learning.metrics import evaluate
 from dpbd_backend.service.project import Project, View
-from dpbd_backend.service.store import timestamp
 
 
 def evaluation_rows(project: Project, view: View) -> dict[str, dict[int, str]]:
@@ -29,13 +27,26 @@ def evaluation_rows(project: Project, view: View) -> dict[str, dict[int, str]]:
     }
 
 
-def figures(project: Project, view: View) -> dict[str, Any] | None:
-    """How good the newest model is. The label model is measured on the documents that its rules cover."""
+def steering_rows(project: Project, view: View) -> tuple[str, dict[int, int]]:
+    """The split whose figures people may watch as they work, and its class numbers. It is never "test"."""
+    rows = evaluation_rows(project, view)
+    split, numbers = (
+        "dev" if "dev" in rows else "audit",
+        {name: n for n, name in enumerate(view.bench.classes)},
+    )
+    return split, {index: numbers[label] for index, label in rows[split].items()}
+
+
+def figures(project: Project, view: View, split: str | None = None) -> dict[str, Any] | None:
+    """How good the newest model is, by default on the rows to report.
+
+    The label model is measured on the documents that its rules cover.
+    """
     if view.artefact is None:
         return None
     fitted, classes = view.artefact.fitted, view.bench.classes
     rows = evaluation_rows(project, view)
-    split = "test" if "test" in rows else "audit"
+    split = split or ("test" if "test" in rows else "audit")
     indices = np.array(list(rows[split]), dtype=int)
     gold = np.array([classes.index(label) for label in rows[split].values()], dtype=int)
     covered = fitted.votes.covered
@@ -47,14 +58,3 @@ def figures(project: Project, view: View) -> dict[str, Any] | None:
         ),
         "end_model": asdict(evaluate(gold, fitted.probabilities[indices])),
     }
-
-
-def record_step(project: Project) -> None:
-    """Keep the headline figures of a new model."""
-    view = project.view()
-    if view.artefact and (found := figures(project, view)):
-        for model in ("label_model", "end_model"):
-            found[model] = {key: found[model][key] for key in ("accuracy", "macro")}
-        found["seconds"] = sum(answer.seconds or 0 for answer in view.replay.answers)
-        values = view.artefact.revision, timestamp(), json.dumps(found)
-        project.ledger.write("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)", *values)

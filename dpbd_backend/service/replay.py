@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from sqlite3 import Row
 
 from dpbd_backend.evidence import Demonstration, Evidence, Judgement, Origin, Timing, Verdict
@@ -35,12 +37,16 @@ class Answer:
 class Replay:
     """A project's evidence at one revision. Nothing changes it once it is made."""
 
-    def __init__(self, ledger: Ledger, matcher: Matcher, splits: Splits) -> None:
+    def __init__(
+        self, ledger: Ledger, matcher: Matcher, splits: Splits, functions: Sequence[Rule] = ()
+    ) -> None:
+        """`functions` are the rules that carry Python labelling functions. They start out on."""
         self._ledger, self._matcher = ledger, matcher
         with ledger.store.transaction():
             self.revision, self._layout = ledger.revision, ledger.record.layout
             rows, self.edits = ledger.annotations(), read_edits(ledger)
         self.evidence = Evidence(held_out=splits.held_out)
+        self.evidence.judgements += [Judgement(rule, Verdict.ACCEPT) for rule in functions]
         self.answers: list[Answer] = []
         # People's labels on held-out documents: they are exported and measured against, but never learnt.
         self.evaluation = Evidence()
@@ -62,6 +68,23 @@ class Replay:
     def labels(self) -> dict[int, str]:
         """Every person's label, evaluation rows included."""
         return self.evaluation.labels() | self.evidence.labels()
+
+    def verdicts_on(self, rule: Rule) -> dict[str, Verdict]:
+        """Each author's verdict that counts."""
+        return self._verdicts.get(rule, {})
+
+    def demonstration_of(self, rule: Rule) -> Answer | None:
+        """The answer whose review first offered a rule."""
+        reviews = (a for a in self.answers for j in a.judgements if self._up_to_date(j.rule) == rule)
+        key = next((review.review_of for review in reviews if review.review_of), None)
+        return next((answer for answer in self.answers if answer.key == key and answer.demonstration), None)
+
+    @cached_property
+    def _verdicts(self) -> dict[Rule, dict[str, Verdict]]:
+        verdicts: dict[Rule, dict[str, Verdict]] = {}
+        for judgement in self.evidence.judgements:
+            verdicts.setdefault(judgement.rule, {})[judgement.author] = judgement.verdict
+        return verdicts
 
     def _read(self, row: Row) -> None:
         author = self._names.get(row["author"], f"user {row['author']}")

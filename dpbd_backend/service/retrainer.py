@@ -12,12 +12,13 @@ import uuid
 
 from dpbd_backend.errors import DpbdError
 from dpbd_backend.service.artefact import Artefact
-from dpbd_backend.service.project import Project
-from dpbd_backend.service.quality import record_step
+from dpbd_backend.service.project import Project, View
 from dpbd_backend.service.runners import RETRAIN, Job, Runner
 from dpbd_backend.service.snapshot import evidence_to_json
+from dpbd_backend.service.steps import record_step
 
 ARTEFACTS_KEPT = 3  # a request may still be reading one that was just replaced
+FUNCTIONS_AWAITED_SECONDS = 20  # slower labelling functions join a later model, so that work can go on
 
 
 class Retrainer:
@@ -25,6 +26,8 @@ class Retrainer:
         self.project, self.runner = project, runner
         self.job: Job | None = None
         self.succeeded_at = 0.0
+        self._training_on: View | None = None
+        self._awaiting_since: float | None = None
         if project.record.artefact:
             project.artefact = Artefact.read(project.data_dir / project.record.artefact)
 
@@ -36,6 +39,8 @@ class Retrainer:
             job.collect()
             self._adopt(job.order["artefact"])
             self.succeeded_at = time.monotonic()
+        if self._awaiting_functions():
+            return
         view = self.project.view()
         artefact, revision = view.artefact, view.replay.revision
         if artefact is None or artefact.revision < revision or not artefact.folder.exists():
@@ -48,6 +53,14 @@ class Retrainer:
                 "artefact": f"artefacts/{self.project.ledger.key}/{revision:09}-{uuid.uuid4().hex[:8]}",
             }
             self.job = Job(self.project.data_dir, order).start(self.runner, RETRAIN)
+            self._training_on = view
+
+    def _awaiting_functions(self) -> bool:
+        if not self.project.shards_without_answers() or "functions" in self.project.problems:
+            self._awaiting_since = None
+            return False
+        self._awaiting_since = self._awaiting_since or time.monotonic()
+        return time.monotonic() - self._awaiting_since < FUNCTIONS_AWAITED_SECONDS
 
     def _adopt(self, name: str) -> None:
         project = self.project
@@ -55,8 +68,9 @@ class Retrainer:
             raise DpbdError("A new model was damaged on disk. It will be trained again.")
         if project.artefact is None or project.artefact.revision <= artefact.revision:
             project.ledger.update(artefact=name)
-            project.artefact = artefact
-            record_step(project)
+            assert self._training_on is not None
+            record_step(project.ledger, self._training_on, artefact)
+            project.artefact, project.trained_on = artefact, self._training_on
         for old in sorted(artefact.folder.parent.iterdir())[:-ARTEFACTS_KEPT]:
             if old != project.artefact.folder:
                 shutil.rmtree(old, ignore_errors=True)
