@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = 9090
     url: str | None = None  # where clients find the server; by default, the address it left in `data_dir`
+    backend_url: str | None = None  # where Label Studio finds the server; by default, where clients do
     public_url: str | None = None  # where people's browsers find the dashboard, if not at the backend URL
     secret: SecretStr | None = None  # by default, one is generated into `data_dir`
     redis_url: SecretStr | None = None  # without it, jobs run in local worker processes
@@ -27,6 +28,11 @@ class Settings(BaseSettings):
     functions: str | None = None  # a module of Python labelling functions
     studio_url: str = Field("http://localhost:8080", validation_alias="LABEL_STUDIO_URL")
     studio_api_key: SecretStr | None = Field(None, validation_alias="LABEL_STUDIO_API_KEY")
+    studio_public_url: str | None = None  # where people's browsers find Label Studio, if not where we do
+
+    @property
+    def studio_link(self) -> str:
+        return (self.studio_public_url or self.studio_url).rstrip("/")
 
     @property
     def address_file(self) -> Path:

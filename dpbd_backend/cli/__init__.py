@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from dpbd_backend.cli import demo, models, projects, rules, servers
+from dpbd_backend.cli import demo, doctor, models, projects, rules, servers
 from dpbd_backend.cli.simulate import simulate
 from dpbd_backend.errors import DpbdError
 
@@ -25,6 +25,7 @@ for command in (
     projects.create,
     projects.attach,
     projects.detach,
+    doctor.doctor,
     projects.status,
     projects.configure,
     models.export,

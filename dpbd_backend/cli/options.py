@@ -11,12 +11,15 @@ if TYPE_CHECKING:
     from dpbd_backend.client import Client
 
 ProjectId = Annotated[int, Argument(metavar="ID", help="The Label Studio project's id.")]
+AnyProjectId = Annotated[int | None, Argument(metavar="[ID]", help="Without it, every project.")]
 DataDir = Annotated[Path | None, Option(help="The data folder. [env: DPBD_DATA_DIR; default: dpbd-data]")]
 Url = Annotated[str | None, Option(help="The server, if not the one in the data folder. [env: DPBD_URL]")]
 RedisUrl = Annotated[
     str | None, Option(help="Run jobs on RQ workers through this Redis. [env: DPBD_REDIS_URL]")
 ]
-BackendUrl = Annotated[str | None, Option(help="Where Label Studio reaches dpbd. [default: where we do]")]
+BackendUrl = Annotated[
+    str | None, Option(help="Where Label Studio reaches dpbd. [env: DPBD_BACKEND_URL; default: where we do]")
+]
 
 Classes = Annotated[str, Option(help="As ham,spam; or as 0=ham,1=spam to name a gold column's values.")]
 TextColumn = Annotated[list[str] | None, Option(help="The column of text; repeat it to join several.")]

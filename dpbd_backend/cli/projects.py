@@ -96,12 +96,14 @@ def detach(project_id: o.ProjectId, data_dir: o.DataDir = None, url: o.Url = Non
     """Restore a project's settings and remove our helper tasks. Annotations and rules survive."""
     project = o.connect(data_dir, url).project(project_id)
     with working("Detaching"):
-        project.detach()
+        notes = project.detach()
     note(f"Project {project.id} is detached. `dpbd export` and `dpbd rules` still work for it.")
+    for line in notes:
+        note(line)
 
 
 def status(
-    project_id: Annotated[int | None, Argument(metavar="[ID]", help="Without it, list the projects.")] = None,
+    project_id: o.AnyProjectId = None,
     as_json: Annotated[bool, Option("--json", help="Print every figure as JSON.")] = False,
     wait: Annotated[bool, Option("--wait", help="First wait for the latest work to be trained on.")] = False,
     data_dir: o.DataDir = None,

@@ -87,6 +87,8 @@ class Client:
 
         if isinstance(classes, str):
             raise DpbdError(f"The classes are one string. Give a list, such as {classes.split(',')}.")
+        if hasattr(documents, "columns") or isinstance(documents, Mapping):
+            raise DpbdError('The documents are a table. Give its column of text, such as frame["text"].')
         if isinstance(documents, Path | str):
             title, documents = (
                 title or Path(documents).name.split(".")[0],
@@ -144,7 +146,11 @@ class Client:
 
     def _method(self, backend_url: str | None, language: str, options: dict[str, Any]) -> dict[str, Any]:
         given = {name: value for name, value in options.items() if value is not None}
-        return {"backend_url": backend_url or self.url, "language": language, "options": given}
+        return {
+            "backend_url": backend_url or self._connection.backend_url,
+            "language": language,
+            "options": given,
+        }
 
     def _project(self, summary: dict[str, Any]) -> Project:
         if self._created_at(summary["id"]) not in (None, summary["created_at"]):
@@ -154,8 +160,17 @@ class Client:
         return Project(self._connection, summary["id"], summary["url"])
 
     def _created_at(self, project_id: int) -> str | None:
-        created = self.studio and self.studio.projects.get(project_id).created_at
-        return created and created.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        if self.studio is None:
+            return None
+        from label_studio_sdk.core.api_error import ApiError
+
+        try:
+            return self.studio.projects.get(project_id).created_at.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        except ApiError as error:
+            raise DpbdError(
+                f"The SDK client's Label Studio gives no project {project_id} ({error.status_code}). "
+                "Check the id, and the client's base_url and api_key."
+            ) from None
 
 
 def _batches(documents: Documents | Sequence[str]) -> Iterator[list[dict[str, Any]]]:

@@ -20,6 +20,7 @@ class Connection:
                 "or point to one with DPBD_DATA_DIR, or with DPBD_URL and DPBD_SECRET."
             )
         self.url, self._secret = url.rstrip("/"), settings.known_secret() or ""
+        self.backend_url = settings.backend_url or self.url
         # Building a TLS context takes longer than most of our calls, so it is built once.
         self._tls = httpx.create_ssl_context()
 

@@ -142,11 +142,12 @@ class Project:
 
     def reconnect(self, backend_url: str | None = None) -> dict[str, Any]:
         """Register with Label Studio afresh, and set its sampling again: after a move, or a new secret."""
-        body = {"backend_url": backend_url or self._connection.url}
+        body = {"backend_url": backend_url or self._connection.backend_url}
         return self._connection.call("POST", f"{self._path}/reconnect", body)
 
-    def detach(self) -> None:
-        self._connection.call("POST", f"{self._path}/detach")
+    def detach(self) -> list[str]:
+        """Restore the project in Label Studio. Returns a sentence on each thing that had to stay."""
+        return self._connection.call("POST", f"{self._path}/detach")["notes"]
 
     def _edit(self, changes: Iterable[dict[str, Any]]) -> int:
         # Rules are checked against the documents, so these have to be indexed first.

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import tempfile
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from flask import Blueprint, Response, request
 from pydantic import BaseModel
 
-from dpbd_backend.service import attaching, creating, export
+from dpbd_backend.service import attaching, creating, detaching, doctor, export
 from dpbd_backend.service.backend import Backend
 from dpbd_backend.service.editing import edit
 from dpbd_backend.service.edits import Change
@@ -28,14 +30,16 @@ class EditRequest(BaseModel):
 
 def api_routes(backend: Backend) -> Blueprint:
     routes = Blueprint("api", __name__, url_prefix="/api")
+    link = backend.settings.studio_link
+    brief = partial(summary, studio_link=link)
 
     @routes.get("/projects")
     def projects() -> dict:
-        return {"studio_url": backend.studio.url, "projects": [summary(loops) for loops in backend.loops]}
+        return {"studio_url": backend.studio.url, "projects": [brief(loops) for loops in backend.loops]}
 
     @routes.post("/projects")
     def begin() -> dict:
-        return summary(creating.begin(backend, creating.NewProject(**json_object())))
+        return brief(creating.begin(backend, creating.NewProject(**json_object())))
 
     @routes.post("/projects/<int:project>/documents")
     def add_documents(project: int) -> dict:
@@ -45,14 +49,14 @@ def api_routes(backend: Backend) -> Blueprint:
     @routes.post("/projects/<int:project>/finish")
     def finish(project: int) -> dict:
         creating.finish(backend, loops := backend.find(project))
-        return summary(loops)
+        return brief(loops)
 
     @routes.post("/projects/<int:project>/reconnect")
     def reconnect(project: int) -> dict:
         creating.reconnect(
             backend, loops := backend.find(project), creating.Method(**json_object()).backend_url
         )
-        return summary(loops)
+        return brief(loops)
 
     @routes.delete("/projects/<int:project>")
     def abandon(project: int) -> dict:
@@ -65,21 +69,24 @@ def api_routes(backend: Backend) -> Blueprint:
 
     @routes.post("/attach")
     def attach() -> dict:
-        return summary(attaching.attach(backend, attaching.Attachment(**json_object())))
+        return brief(attaching.attach(backend, attaching.Attachment(**json_object())))
 
     @routes.post("/projects/<int:project>/detach")
     def detach(project: int) -> dict:
-        attaching.detach(backend, backend.find(project))
-        return {}
+        return {"notes": detaching.detach(backend.find(project))}
+
+    @routes.get("/doctor")
+    def checks() -> dict:
+        return {"checks": [asdict(check) for check in doctor.server_checks(backend)]}
 
     @routes.get("/projects/<int:project>")
     def project_status(project: int) -> dict:
-        return (summary if "brief" in request.args else status)(backend.find(project))
+        return (summary if "brief" in request.args else status)(backend.find(project), link)
 
     @routes.post("/projects/<int:project>/sync")
     def sync(project: int) -> dict:
         (loops := backend.find(project)).catch_up()
-        return summary(loops)
+        return brief(loops)
 
     @routes.post("/projects/<int:project>/options")
     def set_options(project: int) -> dict:
@@ -87,9 +94,10 @@ def api_routes(backend: Backend) -> Blueprint:
         options = creating.checked_options(
             served.record.options | json_object(), served.record.layout.classes
         )
-        served.ledger.update(options=options)
-        served.ledger.bump()
-        served.changed.set()
+        if options != served.record.options:
+            served.ledger.update(options=options)
+            served.ledger.bump()
+            served.changed.set()
         return options
 
     @routes.get("/projects/<int:project>/rules")

@@ -28,17 +28,15 @@ class Companion:
 
     def copy(self, tasks: Sequence[Json]) -> None:
         copies, new = self._copies([task["id"] for task in tasks]), []
+        layout = self.ledger.record.layout
         for task in tasks:
-            data = task["data"] | {SOURCE_KEY: task["id"]}
+            data = layout.importable(task["data"]) | {SOURCE_KEY: task["id"]}
             if task["id"] not in copies:
                 new.append({"data": data})
             elif not self.ledger.holds(copy := {"id": copies[task["id"]], "data": data}):
                 self.studio.call("PATCH", f"/api/tasks/{copy['id']}/", {"data": data})
                 self.ledger.put_tasks([copy])
         if new:
-            # Label Studio refuses a task that lacks a key which its config shows.
-            blank = dict.fromkeys(self.ledger.record.layout.data_keys, "")
-            new = [{"data": blank | task["data"]} for task in new]
             ids = self.studio.import_tasks(self.ledger.record.own.id, new)
             self.ledger.put_tasks([task | {"id": number} for task, number in zip(new, ids, strict=True)])
         self.ledger.put_source_tasks([task["id"] for task in tasks])

@@ -18,12 +18,18 @@ from dpbd_backend.service.ledger import draw_of
 from dpbd_backend.service.loops import Loops
 from dpbd_backend.service.record import Followed, Record
 from dpbd_backend.service.splits import evaluation_share
+from dpbd_backend.service.store import timestamp
 from dpbd_backend.studio import connection
-from dpbd_backend.studio.config import classification_config, wrapped
+from dpbd_backend.studio.config import classification_config, is_wrapped, wrapped
+from dpbd_backend.studio.inspection import prediction_versions, supported_release
 from dpbd_backend.studio.layout import OUR_PREFIX, read_layout
+from dpbd_backend.studio.queue import MODEL_VERSION
 from dpbd_backend.studio.templates import render
 
 SHORTEST_TITLE, LONGEST_TITLE = 3, 50  # Label Studio's limits
+USUAL_DOCUMENTS = 5_000  # assumed of a project that is still empty, so that later tasks get an audit sample
+UNFINISHED = """project = ?1 AND task NOT IN (
+    SELECT task FROM annotations WHERE project = ?1 AND side = 'own' AND NOT retracted AND NOT skipped)"""
 
 
 class Method(BaseModel):
@@ -49,15 +55,16 @@ class NewDocument(BaseModel):
 def begin(backend: Backend, request: NewProject) -> Loops:
     inner = classification_config(request.classes, Tokeniser.of(request.language).spaced)
     config, method = wrapped(inner, read_layout(inner)), checked_method(backend, request, request.classes)
-    details = new_studio_project(backend, request.title, config, method["backend_url"])
+    details = new_studio_project(backend, request.title, config, instructions(backend, method["backend_url"]))
     own = Followed(id=details["id"], created_at=details["created_at"])
-    return backend.add(Record(own=own, title=details["title"], config=config, **method))
+    known = {"title": details["title"], "guide": details["expert_instruction"]}
+    return backend.add(Record(own=own, config=config, **known, **method))
 
 
 def add_documents(loops: Loops, documents: Sequence[NewDocument]) -> None:
     """Gold labels stay with us, so that annotators never see them."""
     project, layout = loops.project, loops.project.record.layout
-    if layout.prefix:
+    if layout.prefix or project.record.source:
         raise DpbdError("This project was attached, so add its tasks through Label Studio's own import.")
     for number, document in enumerate(documents, 1):
         if len(document.text) > MAX_DOCUMENT_CHARACTERS:
@@ -85,11 +92,12 @@ def finish(backend: Backend, loops: Loops) -> None:
     loops.sync.poll(thorough=True)
     changes: dict[str, Any] = {
         "polling_reason": connection.connect(backend.studio, project.id, record.backend_url, backend.secret),
-        "views": record.views or connection.add_views(backend.studio, project.id),
+        "views": record.views or connection.add_views(backend.studio, project.id, record.layout.candidates),
+        "connected_at": timestamp(),
     }
     if record.evaluation_share is None:
         gold = ledger.value("SELECT count(*) FROM gold WHERE project = ?")
-        changes["evaluation_share"] = evaluation_share(ledger.document_count, gold)
+        changes["evaluation_share"] = evaluation_share(ledger.document_count or USUAL_DOCUMENTS, gold)
     ledger.update(**changes)
     ledger.bump()
     project.changed.set()
@@ -100,19 +108,29 @@ def reconnect(backend: Backend, loops: Loops, backend_url: str) -> None:
     if not project.record.active:
         raise DpbdError(f"Project {project.id} is detached. Run `dpbd attach {project.id}`.")
     backend_url = _checked_url(backend_url)
-    project_details(backend.studio, project.record.own)
+    config = project_details(backend.studio, project.record.own, "label_config")["label_config"]
+    if not is_wrapped(config):
+        layout = read_layout(config, project.record.prefix, project.record.label_control)
+        backend.studio.update_project(project.id, label_config=wrapped(config, layout))
     connection.disconnect(backend.studio, project.id, project.record.backend_url)
-    with loops.writing:
-        # Somebody may have deleted our predictions, so write the head of the queue again.
-        project.ledger.write("UPDATE queue SET result = '' WHERE project = ?")
-        project.ledger.update(backend_url=backend_url, claims_queue=True)
+    reclaim_queue(loops, backend_url=backend_url)
     finish(backend, loops)
+
+
+def reclaim_queue(loops: Loops, **changes: Any) -> None:
+    """Have the next model write the queue and the sampling again, as people may have changed either."""
+    project = loops.project
+    with loops.writing:
+        if MODEL_VERSION not in prediction_versions(project.studio, project.id):
+            project.ledger.write(f"DELETE FROM queue WHERE {UNFINISHED}")
+        project.ledger.write("UPDATE queue SET result = '' WHERE project = ?")
+        project.ledger.update(claims_queue=True, **changes)
 
 
 def abandon(backend: Backend, loops: Loops) -> None:
     """Remove a project whose `create` failed half way, so that nothing half made is left."""
     record = loops.project.record
-    if record.evaluation_share is not None or record.prefix:
+    if record.evaluation_share is not None or record.settings_before or record.source:
         raise DpbdError(f"Project {loops.project.id} is in use. Detach it, or delete it in Label Studio.")
     backend.drop(loops)
     backend.studio.call("DELETE", f"/api/projects/{loops.project.id}/")
@@ -120,6 +138,7 @@ def abandon(backend: Backend, loops: Loops) -> None:
 
 def checked_method(backend: Backend, method: Method, classes: Sequence[str]) -> dict[str, Any]:
     url = _checked_url(method.backend_url)
+    supported_release(backend.studio)
     Tokeniser.of(method.language)
     encoder = {"encoder": backend.settings.encoder} if backend.settings.encoder else {}
     return {
@@ -139,11 +158,11 @@ def checked_options(options: dict[str, Any], classes: Sequence[str]) -> dict[str
     return asdict(checked)
 
 
-def new_studio_project(backend: Backend, title: str, config: str, backend_url: str) -> dict[str, Any]:
+def new_studio_project(backend: Backend, title: str, config: str, guide: str) -> dict[str, Any]:
     project = {
         "title": title.strip()[:LONGEST_TITLE].ljust(SHORTEST_TITLE, "_"),
         "label_config": config,
-        "expert_instruction": instructions(backend, backend_url),
+        "expert_instruction": guide,
     }
     return backend.studio.call("POST", "/api/projects/", project)
 

@@ -33,6 +33,8 @@ class Record(BaseModel):
     claims_queue: bool = True  # until Label Studio has been told to order its stream by our scores
     active: bool = True  # false once detached
     settings_before: dict[str, Any] = {}  # what `detach` restores
+    guide: str = ""  # what we added to the instructions, as Label Studio stored it
+    connected_at: str = ""  # when we last set the project up
     views: list[int] = []  # Data Manager tabs that we added
     artefact: str | None = None
 

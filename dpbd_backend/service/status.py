@@ -12,7 +12,7 @@ from dpbd_backend.service.runners import RETRAIN
 NO_WORKER = "No worker is taking jobs from Redis. Start one with `dpbd worker`."
 
 
-def summary(loops: Loops) -> dict[str, Any]:
+def summary(loops: Loops, studio_link: str | None = None) -> dict[str, Any]:
     """What is cheap to know, and true even before the documents are indexed."""
     project, record, revision = loops.project, loops.project.record, loops.project.ledger.revision
     artefact = project.artefact
@@ -21,7 +21,7 @@ def summary(loops: Loops) -> dict[str, Any]:
         "id": project.id,
         "created_at": record.own.created_at,
         "title": record.title,
-        "url": f"{project.studio.url}/projects/{project.id}/data",
+        "url": f"{studio_link or project.studio.url}/projects/{project.id}/data",
         "companion_of": record.source and record.source.id,
         "attached": record.active,
         "classes": list(record.layout.classes),
@@ -42,8 +42,8 @@ def summary(loops: Loops) -> dict[str, Any]:
     }
 
 
-def status(loops: Loops) -> dict[str, Any]:
-    project, found = loops.project, summary(loops)
+def status(loops: Loops, studio_link: str | None = None) -> dict[str, Any]:
+    project, found = loops.project, summary(loops, studio_link)
     if project.corpus is None:
         return found
     view = project.view()

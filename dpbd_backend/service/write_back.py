@@ -6,6 +6,7 @@ from dpbd_backend.errors import DpbdError
 from dpbd_backend.service.export import labels_table, trained
 from dpbd_backend.service.follower import project_details
 from dpbd_backend.service.project import Project
+from dpbd_backend.studio.inspection import prediction_versions
 from dpbd_backend.studio.queue import LABELS_VERSION
 from dpbd_backend.studio.results import choices_result
 
@@ -18,8 +19,7 @@ def write_predictions(project: Project, threshold: float) -> dict:
     record, studio, view = project.record, project.studio, project.view()
     target, version = record.source or record.own, f"{LABELS_VERSION} {trained(view).revision}"
     project_details(studio, target)
-    versions = studio.call("GET", f"/api/projects/{target.id}/model-versions/", extended="true")["static"]
-    if any(known["model_version"] == version for known in versions):
+    if version in prediction_versions(studio, target.id):
         raise DpbdError(
             f"Project {target.id} already has the predictions {version!r}. Delete them there to resend."
         )
@@ -27,7 +27,7 @@ def write_predictions(project: Project, threshold: float) -> dict:
     exist = {
         row[0] for row in project.ledger.rows("SELECT id FROM tasks WHERE project = ? AND side = ?", side)
     }
-    rows = labels_table(project, threshold).select(["task", "label", "confidence", "split"]).to_pylist()
+    rows = labels_table(project, threshold).select(["task", "label", "confidence"]).to_pylist()
     predictions = [
         {
             "task": row["task"],

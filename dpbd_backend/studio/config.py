@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from xml.etree import ElementTree
 
 from dpbd_backend.errors import DpbdError
-from dpbd_backend.studio.layout import Layout
+from dpbd_backend.studio.layout import OUR_PREFIX, Layout
 from dpbd_backend.studio.templates import render
 
 PLAIN_LABEL = "keyword"
@@ -15,6 +15,7 @@ PLAIN_LABEL = "keyword"
 NO_KEY = "ctrl+alt+shift+f19"
 INNER = re.compile(r"<!-- dpbd: your config -->\n?(.*?)\n?<!-- dpbd: end of your config -->", re.DOTALL)
 CONCEPTS = re.compile(r"<!-- dpbd: concepts -->.*?<!-- dpbd: end of concepts -->", re.DOTALL)
+HIDDEN = re.compile(r"<!-- dpbd: Label Studio will not.*?end of hidden controls -->", re.DOTALL)
 XML_DECLARATION = re.compile(r"^\s*<\?xml.*?\?>\s*")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -46,18 +47,28 @@ def is_wrapped(config: str) -> bool:
 def own_config(config: str) -> str:
     """The project's own part of a config, with whatever its owner has changed since we wrapped it."""
     found = INNER.search(config)
-    return found[1] if found else config
+    return HIDDEN.sub("", found[1] if found else config)
 
 
-def unwrapped(config: str, layout: Layout, used: Collection[str]) -> str:
-    """The project's own config, and hidden beside it those of our controls that annotations use."""
-    ours = {layout.rules, layout.ask, *(name for p in layout.parts for name in (p.spans, p.concept, p.hints))}
-    kept = [tag for tag in ElementTree.fromstring(config).iter() if tag.get("name") in ours & set(used)]
+def prefix_for(config: str) -> str:
+    """Controls that an earlier detach had to leave must keep their names, since annotations use them."""
+    left = HIDDEN.search(config)
+    return "" if left and f'name="{OUR_PREFIX}' not in left[0] else OUR_PREFIX
+
+
+def unwrapped(config: str, used: Collection[str]) -> str:
+    """The project's own config, and hidden at its end those of our controls that annotations use."""
+    own = own_config(config)
+    needed = set(used) - {tag.get("name") for tag in ElementTree.fromstring(own).iter()}
+    kept = [tag for tag in ElementTree.fromstring(config).iter() if tag.get("name") in needed]
+    if not kept:
+        return own
     for control in kept:
         for option in control:
             option.set("hotkey", NO_KEY)
     controls = [ElementTree.tostring(control, encoding="unicode").strip() for control in kept]
-    return render("detached.xml", inner=own_config(config), controls=controls) if kept else own_config(config)
+    body, end, rest = own.rpartition("</View>")
+    return body + render("detached.xml", controls=controls) + end + rest
 
 
 def with_concepts(config: str, concepts: Collection[str], keep_old: bool = False) -> str:

@@ -7,9 +7,10 @@ from collections.abc import Collection
 import httpx
 
 from dpbd_backend.studio.api import Json, Studio, StudioError, where
-from dpbd_backend.studio.layout import BANNER_KEY, HELPER_KEY, OUR_PREFIX
+from dpbd_backend.studio.layout import BANNER_KEY, HELPER_KEY, SOURCE_KEY
 
 BACKEND_TITLE = "dpbd"  # must differ from the queue's model version, or each next task would call /predict
+REFUSES_PRIVATE = "it refuses private addresses such as"
 VIEW_TITLE = "Documents only"
 # Label Studio hides these in a tab of its own making, but in ours only if we say so.
 NOISY_COLUMNS = (
@@ -39,11 +40,7 @@ def connect(studio: Studio, project: int, backend_url: str, secret: str) -> str 
     except StudioError as error:
         if error.status not in (httpx.codes.BAD_REQUEST, httpx.codes.FORBIDDEN):
             raise
-        cause = (
-            "it refuses private addresses such as"
-            if error.status == httpx.codes.FORBIDDEN
-            else "it cannot reach"
-        )
+        cause = REFUSES_PRIVATE if error.status == httpx.codes.FORBIDDEN else "it cannot reach"
     # A refusal can leave a backend with no webhook behind.
     disconnect(studio, project, backend_url)
     return f"Label Studio will not call dpbd: {cause} {backend_url}."
@@ -68,14 +65,13 @@ def our_webhooks(studio: Studio, project: int, backend_url: str) -> list[Json]:
     return [hook for hook in hooks if hook["url"] == f"{backend_url}/webhook" and hook["project"] == project]
 
 
-def add_views(studio: Studio, project: int) -> list[int]:
+def add_views(studio: Studio, project: int, candidates: str) -> list[int]:
     """A Data Manager tab without our helper tasks. It is never the first: a tab's filter also filters its stream."""
-    no_helpers = where(f"data.{HELPER_KEY}", "empty", 1) | {"type": "String", "value": "true"}
     tabs: list[Json] = (
         [] if studio.call("GET", "/api/dm/views/", project=project) else [{"title": "Label here"}]
     )
-    tabs.append({"title": VIEW_TITLE, "filters": {"conjunction": "and", "items": [no_helpers]}})
-    ours = [f"data.{key}" for key in (HELPER_KEY, BANNER_KEY, "candidates", f"{OUR_PREFIX}candidates")]
+    tabs.append({"title": VIEW_TITLE, "filters": {"conjunction": "and", "items": [_helpers(False)]}})
+    ours = [f"data.{key}" for key in (HELPER_KEY, BANNER_KEY, SOURCE_KEY, candidates)]
     hidden = [f"tasks:{name}" for name in (*ours, *NOISY_COLUMNS.split())]
     columns = {"hiddenColumns": {"explore": hidden, "labeling": hidden}}
     return [
@@ -88,6 +84,16 @@ def remove_views(studio: Studio, project: int, views: Collection[int]) -> None:
     for view in studio.call("GET", "/api/dm/views/", project=project):
         if view["id"] in views:
             studio.call("DELETE", f"/api/dm/views/{view['id']}/")
+
+
+def remove_helper_tasks(studio: Studio, project: int) -> None:
+    found = (task for page, _ in studio.tasks(project, _helpers(True)) for task in page)
+    # Checked again here, since a filter that Label Studio ignored would list every document.
+    studio.delete_tasks(project, [task["id"] for task in found if task["data"].get(HELPER_KEY)])
+
+
+def _helpers(wanted: bool) -> Json:
+    return where(f"data.{HELPER_KEY}", "empty", 1) | {"type": "String", "value": str(not wanted).lower()}
 
 
 def controls_in_use(studio: Studio, project: int) -> set[str]:

@@ -45,6 +45,7 @@ class Part:
 class Layout:
     parts: tuple[Part, ...]
     label: str
+    label_target: str  # the Text tag that the class control points at
     classes: tuple[str, ...]
     prefix: str
     data_keys: tuple[str, ...]  # every task needs these, or Label Studio will not import it
@@ -68,6 +69,12 @@ class Layout:
     def fit(self, texts: list[str]) -> list[str]:
         """One text for each part, from a document that may have been stored under an earlier config."""
         return [*texts, *[""] * len(self.parts)][: len(self.parts)]
+
+    def importable(self, data: dict[str, Any]) -> dict[str, Any]:
+        """Label Studio holds tasks that it would not import: a config can name a key that older ones lack."""
+        blanks = {key: "" for key in self.data_keys if data.get(key) is None}
+        texts = {part.key: _as_text(data[part.key]) for part in self.parts if part.key in data}
+        return data | blanks | texts
 
     def fields(self, data: dict[str, Any]) -> dict[str, str]:
         """A task's metadata: its plain values other than the text."""
@@ -121,10 +128,15 @@ def read_layout(config: str, prefix: str = "", label: str | None = None) -> Layo
         Part(name, key, *(f"{prefix}{control}{suffix}" for control in ("spans", "concept", "hints")))
         for (name, key), suffix in zip(keys.items(), suffixes, strict=True)
     )
-    required = tuple(attributes["name"] for _, attributes in tags if attributes.get("required") == "true")
-    shown = (DATA_KEY.fullmatch(element.get("value", "")) for element, _ in tags if element.get("name"))
-    data_keys = tuple(found[1] for found in shown if found and "." not in found[1])
-    return Layout(parts, label, classes, prefix, data_keys, required)
+    required = tuple(
+        attributes["name"]
+        for _, attributes in tags
+        if attributes.get("required") == "true" and "name" in attributes
+    )
+    shown = (DATA_KEY.search(element.get("value", "")) for element, _ in tags if element.get("name"))
+    data_keys = tuple(found[1].rstrip(".") for found in shown if found and "." not in found[1].rstrip("."))
+    target = next(name for name in choices[label][1]["toname"].split(",") if name in keys)
+    return Layout(parts, label, target, classes, prefix, data_keys, required)
 
 
 def _label_control(wanted: str | None, single: list[str], every: list[str]) -> str:

@@ -1,9 +1,7 @@
-<View>
-{{ inner | safe }}
-  <!-- Annotations use these controls, so Label Studio will not let them go. -->
-  <View style="display: none">
-    {% for control in controls %}
-    {{ control | safe }}
-    {% endfor %}
-  </View>
+<!-- dpbd: Label Studio will not let these controls go, as annotations use them -->
+<View style="display: none">
+  {% for control in controls %}
+  {{ control | safe }}
+  {% endfor %}
 </View>
+<!-- dpbd: end of hidden controls -->
