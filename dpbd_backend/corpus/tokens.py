@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from enum import IntFlag
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -17,6 +17,8 @@ CHUNK = re.compile(rf"[^\s{INVISIBLE}]+")
 # spaCy's affix search is quadratic in a chunk's length, and no word or address is this long.
 LONGEST_CHUNK = 300
 GLUED_PUNCTUATION = re.compile(r'[!"()*,./:;<=>?\[\]{|}~\U0001f300-\U0001faff\u2600-\u27bf]+')
+WORD_IN_PUNCTUATION = re.compile(r'([("]*)([^\W\d_]{3,})([.,!?;:)"]*)')
+STAND_IN = "qzqz"
 TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
 # spaCy takes any short ending for a domain, and so "good.but" for an address.
 ADDRESS = re.compile(
@@ -56,7 +58,10 @@ class Tokeniser:
                 f"spaCy cannot split the language {language!r} into words. Give a code such as en, de or zh "
                 f"(xx suits any language with spaces), or install what spaCy asks for: {error}"
             ) from error
-        self._special_cases = getattr(self._pipeline.tokenizer, "rules", None)
+        # Words that spaCy treats specially, such as "gonna" and "etc."; None where it has no such rules.
+        rules = getattr(self._pipeline.tokenizer, "rules", None)
+        self._special_words = None if rules is None else {rule.lower().rstrip(".") for rule in rules}
+        self._around_a_word = lru_cache(4096)(self._split_around)
         self._sentence_enders = frozenset(spacy.pipeline.Sentencizer.default_punct_chars)
         self._like_url = self._pipeline.vocab.lex_attr_getters[spacy.attrs.LIKE_URL]
         self._is_email = self._pipeline.vocab.lex_attr_getters[spacy.attrs.LIKE_EMAIL]
@@ -82,10 +87,25 @@ class Tokeniser:
     def split(self, chunk: str) -> list[str]:
         """The tokens of a run of non-space characters; joined, they give it back."""
         lower = chunk.lower()
-        if self._special_cases is not None and chunk.isalpha() and lower not in self._special_cases:
-            return [chunk]
-        if self._special_cases is not None and len(chunk) > LONGEST_CHUNK:
-            return self._unglued(chunk)
+        if self._special_words is not None:
+            if chunk.isalpha() and lower not in self._special_words:
+                return [chunk]
+            if (found := WORD_IN_PUNCTUATION.fullmatch(chunk)) and found[
+                2
+            ].lower() not in self._special_words:
+                before, after = self._around_a_word(found[1], found[3])
+                return [*before, found[2], *after]
+            if len(chunk) > LONGEST_CHUNK:
+                return self._unglued(chunk)
+        return self._by_spacy(chunk)
+
+    def _split_around(self, before: str, after: str) -> tuple[list[str], list[str]]:
+        """Punctuation splits the same way around any ordinary word, so spaCy is asked once for all of them."""
+        forms = self._by_spacy(f"{before}{STAND_IN}{after}")
+        return forms[: forms.index(STAND_IN)], forms[forms.index(STAND_IN) + 1 :]
+
+    def _by_spacy(self, chunk: str) -> list[str]:
+        lower = chunk.lower()
         cuts = self._cuts(chunk)
         if lower != chunk and len(lower) == len(chunk):
             # Case must not hide a boundary, or "don't" would miss DON'T.
@@ -112,7 +132,7 @@ class Tokeniser:
         return Kind(0) if CONTRACTION_TAIL.fullmatch(term_of(form)) else Kind.WORD
 
     def _cuts(self, chunk: str) -> set[int]:
-        ends = accumulate(len(token) for token in self._pipeline.tokenizer(chunk))
+        ends = accumulate(self._pipeline.tokenizer(chunk).to_array("LENGTH").tolist())
         return {0, len(chunk), *(end for end in ends if end < len(chunk))}
 
     def _unglued(self, form: str) -> list[str]:

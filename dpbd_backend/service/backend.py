@@ -86,6 +86,6 @@ class Backend:
         )
 
     def _serve(self, ledger: Ledger) -> Loops:
-        loops = Loops(Project(self.studio, ledger, self.data_dir), self.runner)
+        loops = Loops(Project(self.studio, ledger, self.data_dir, self.settings.functions), self.runner)
         self.loops = [*self.loops, loops]
         return loops

@@ -78,6 +78,16 @@ class Follower:
         self._reread_at = float("-inf")
 
     def poll(self, thorough: bool = False) -> None:
+        try:
+            self._poll(thorough)
+        except StudioError as error:
+            if error.status == httpx.codes.NOT_FOUND:
+                project_details(
+                    self.studio, self.followed
+                )  # says so, if the whole project is what is missing
+            raise
+
+    def _poll(self, thorough: bool) -> None:
         checking = thorough or time.monotonic() - self._checked_at > CHECK_SECONDS
         since = (
             [where("updated_at", "greater", datetime.fromisoformat(self._read_until))]

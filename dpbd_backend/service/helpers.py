@@ -7,9 +7,11 @@ import time
 import uuid
 from collections.abc import Sequence
 
+import httpx
+
 from dpbd_backend.rules import Candidate, Rule
 from dpbd_backend.service.ledger import Ledger
-from dpbd_backend.studio.api import Json, Studio
+from dpbd_backend.studio.api import Json, Studio, StudioError
 from dpbd_backend.studio.layout import HELPER_KEY
 
 # An import that seemed to fail may still be on its way. After this long, a sync would have seen it.
@@ -34,6 +36,7 @@ class Helpers:
     def send(self, helper: str) -> int | None:
         """Returns the id of the new task."""
         self._sending.add(helper)
+        in_doubt_since = time.time()
         try:
             if not (
                 unsent := self.ledger.value("SELECT unsent FROM helpers WHERE project = ? AND id = ?", helper)
@@ -43,10 +46,13 @@ class Helpers:
             task["id"] = self.studio.import_tasks(self.ledger.record.own.id, [task])[0]
             self.ledger.put_tasks([task])
             return task["id"]
+        except StudioError as error:
+            # Label Studio's own error means that the import is over, whatever came of it.
+            in_doubt_since = 0 if error.status == httpx.codes.INTERNAL_SERVER_ERROR else time.time()
+            raise
         finally:
-            self.ledger.write(
-                "UPDATE helpers SET planned_at = ?3 WHERE project = ?1 AND id = ?2", helper, time.time()
-            )
+            doubt = "UPDATE helpers SET planned_at = ?3 WHERE project = ?1 AND id = ?2 AND unsent IS NOT NULL"
+            self.ledger.write(doubt, helper, in_doubt_since)
             self._sending.discard(helper)
 
     def overdue(self) -> list[str]:

@@ -18,7 +18,10 @@ from dpbd_backend.service.stream import Stream
 from dpbd_backend.service.sync import Sync
 
 JOB_CHECK_SECONDS = 0.05
-IDLE_SECONDS = 2.0
+IDLE_SECONDS = 1.5
+URGENT_POLL_SECONDS = 0.4
+URGENT_REST, IDLE_REST, LONGEST_REST_SECONDS = 1, 9, 3.0
+LONGEST_PAUSE_SECONDS = 1.0  # Label Studio waits no longer for a webhook
 LONGEST_RETRY_SECONDS = 15.0
 log = logging.getLogger("dpbd")
 
@@ -54,9 +57,20 @@ class Loops:
 
     def _follow(self) -> None:
         while not self._stopping.is_set():
+            if self.sync.urgent:
+                self._poll(rest=URGENT_REST)
+            elif self.project.record.active:
+                with self.project.studio.idle_turn:
+                    self._poll(rest=IDLE_REST)
+            self._stopping.wait(URGENT_POLL_SECONDS if self.sync.urgent else IDLE_SECONDS)
+
+    def _poll(self, rest: float) -> None:
+        """Poll, then rest for a multiple of the time that took, to bound our share of Label Studio's time."""
+        if not self._pause():
+            started = time.monotonic()
             self._try("sync", self.sync.poll)
-            self._stopping.wait(self.sync.interval)
-            self._pause()
+            rest = URGENT_REST if self.sync.urgent else rest
+            self._stopping.wait(min(rest * (time.monotonic() - started), LONGEST_REST_SECONDS))
 
     def _train(self) -> None:
         while not self._stopping.is_set():
@@ -90,8 +104,9 @@ class Loops:
 
     def _pause(self) -> bool:
         """Keep off Label Studio while an annotator waits for a review. Returns whether we are stopping."""
-        while self.sync.submits_waiting and not self._stopping.wait(JOB_CHECK_SECONDS):
-            pass
+        until = time.monotonic() + LONGEST_PAUSE_SECONDS
+        while self.sync.submits_waiting and time.monotonic() < until:
+            time.sleep(JOB_CHECK_SECONDS)
         return self._stopping.is_set()
 
     def _try(self, activity: str, work: Callable[[], None]) -> bool:

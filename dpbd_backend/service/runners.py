@@ -150,9 +150,9 @@ class LocalRunner:
 
     def close(self) -> None:
         # A killed job harms nothing, so there is no reason to wait for one.
-        for process in multiprocessing.active_children():
-            process.kill()
         for pool in self._pools.values():
+            for process in list((pool._processes or {}).values()):
+                process.kill()
             pool.shutdown(cancel_futures=True)
 
 

@@ -16,9 +16,9 @@ from dpbd_backend.service.reviews import Reviews
 from dpbd_backend.studio.api import Json
 from dpbd_backend.studio.layout import read_layout
 
-BUSY_POLL_SECONDS = 0.7  # with no webhooks, while people are at work
-IDLE_POLL_SECONDS = 3.0
-BUSY_SECONDS = 300
+BUSY_SECONDS = 120
+# Any more would be too late to be the next screen, and would only tie up threads. A poll reviews them.
+MOST_SUBMITS_WAITING = 4
 
 
 class Sync:
@@ -33,14 +33,13 @@ class Sync:
         self.lock = threading.RLock()  # one poll at a time
         self.submits_waiting = 0  # annotators whose submit is waiting on our webhook
         self._counting = threading.Lock()
-        self._active_at = time.monotonic()
-        self._hooks_work = False
+        self._unheard_at = float("-inf")
         self._heard = 0
 
     @property
-    def interval(self) -> float:
-        busy = time.monotonic() - self._active_at < BUSY_SECONDS
-        return BUSY_POLL_SECONDS if busy and not self._hooks_work else IDLE_POLL_SECONDS
+    def urgent(self) -> bool:
+        """Whether people are at work here, and only polling will tell us what they do."""
+        return time.monotonic() - self._unheard_at < BUSY_SECONDS
 
     def poll(self, thorough: bool = False) -> None:
         with self.lock:
@@ -51,7 +50,7 @@ class Sync:
                 self.own.poll(thorough or bool(overdue))
                 if self._unheard() > before:
                     # A webhook should have told us first, so do not count on the next one.
-                    self._active_at, self._hooks_work = time.monotonic(), False
+                    self._unheard_at = time.monotonic()
                 for helper in overdue:
                     self.project.helpers.send(helper)
                 self.reviews.step()
@@ -65,14 +64,17 @@ class Sync:
         if action == "TASKS_DELETED":
             self.own.suspect(_ids(event.get("tasks")))
         elif action in ("ANNOTATION_CREATED", "ANNOTATION_UPDATED") and _ids([task]):
-            self._hooks_work = True
+            self._unheard_at = float("-inf")
             self.own.suspect(_ids([task]))
             if _well_formed(task, annotation) and self.ledger.holds(task):
                 with self._submit_waiting():
                     with self.ledger.store.transaction():
                         self.ledger.put_annotation(OWN, task["id"], annotation, confirmed=False)
                         self._heard += action == "ANNOTATION_CREATED"
-                    self.reviews.step(annotation["id"])
+                    if self.submits_waiting <= MOST_SUBMITS_WAITING:
+                        self.reviews.step(annotation["id"])
+                    else:
+                        self._unheard_at = time.monotonic()
         self.project.changed.set()
 
     def _poll_source(self, thorough: bool) -> None:

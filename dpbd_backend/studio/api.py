@@ -18,6 +18,7 @@ from dpbd_backend.errors import DpbdError
 Json = dict[str, Any]
 PAGE_SIZE = 2_000
 FULL_PAGE_SIZE = 200
+CONFIRMED_DELETIONS = 5
 TASK_FIELDS = "id,data,updated_at,total_annotations,cancelled_annotations"
 
 
@@ -57,6 +58,8 @@ class Studio:
         self._http = httpx.Client(base_url=self.url, timeout=httpx.Timeout(120, connect=5))
         # Imports that overlap can be given the same task ids.
         self._importing = threading.Lock()
+        # Projects where nobody is at work take turns to poll, so that many cost no more than one.
+        self.idle_turn = threading.Lock()
 
     def close(self) -> None:
         self._http.close()
@@ -121,7 +124,19 @@ class Studio:
             asked = ids[start : start + FULL_PAGE_SIZE]
             if _checked(_decoded(self._page(project, (), asked, include="id", page_size=1)))["total"] == 0:
                 gone += asked
+        # An empty listing alone is not believed: some of them must be missing by a second route too.
+        for task in gone[:: len(gone) // CONFIRMED_DELETIONS + 1]:
+            if self._project_of(task) == project:
+                raise StudioError("Label Studio left a task out of its listing. It will be asked again.")
         return gone
+
+    def _project_of(self, task: int) -> int | None:
+        try:
+            return self.call("GET", f"/api/tasks/{task}/", resolve_uri="false")["project"]
+        except StudioError as error:
+            if error.status != httpx.codes.NOT_FOUND:
+                raise
+        return None
 
     def delete_tasks(self, project: int, ids: Sequence[int]) -> None:
         # In small batches, since a long deletion locks the database and fails annotators' submits.
@@ -137,14 +152,22 @@ class Studio:
         selection: Json = {"filters": {"conjunction": "and", "items": list(filters)}}
         if ids:
             selection["selectedItems"] = {"all": False, "included": list(ids)}
-        query |= {"project": project, "resolve_uri": "false", "query": json.dumps(selection)}
+        # Without `review`, listing tasks can make Label Studio ask another backend for predictions.
+        query |= {
+            "review": "true",
+            "project": project,
+            "resolve_uri": "false",
+            "query": json.dumps(selection),
+        }
         return self._send("GET", "/api/tasks/", None, query)
 
     @cached_property
     def _signer(self) -> Any:
         from label_studio_sdk import LabelStudio  # takes two seconds to import
 
-        return LabelStudio(base_url=self.url, api_key=self._api_key)._client_wrapper
+        return LabelStudio(
+            base_url=f"{self.url}/", api_key=self._api_key, httpx_client=self._http
+        )._client_wrapper
 
     def _send(self, method: str, path: str, body: Any, query: Json) -> httpx.Response:
         from label_studio_sdk.core.api_error import ApiError

@@ -30,7 +30,8 @@ def choice_id(rule: str, grade: Verdict | None = None) -> str:
 
 
 def choices_result(control: str, layout: Layout, chosen: Sequence[str]) -> list[Json]:
-    result = {"from_name": control, "to_name": layout.parts[0].name, "type": "choices"}
+    target = layout.label_target if control == layout.label else layout.parts[0].name
+    result = {"from_name": control, "to_name": target, "type": "choices"}
     return [result | {"value": {"choices": list(chosen)}}] if chosen else []
 
 

@@ -117,11 +117,12 @@ def test_a_demonstration_becomes_rules_a_model_a_queue_and_labels(stack, project
 
 
 def test_proposals_are_answered_in_the_same_stream(stack, project, annotator):
-    for _ in range(80):
+    # These documents take a long time to label, and the scheduler learns that rules are the better buy.
+    for _ in range(40):
         project.wait()
         if rules_on(task := stack.studio.next_task(project.id)):
             break
-        stack.studio.submit(task, [choice("label", TRUTH[task["data"]["text"]])])
+        stack.studio.submit(task, [choice("label", TRUTH[task["data"]["text"]])], lead_time=50)
     screen = annotator.start(project.id)
     proposed = list(rules_on(screen))
     assert 3 < len(proposed) <= 8

@@ -13,16 +13,22 @@
     <View className="dpbd-ask-audit">
       <Header value="Quality check: just pick the class" size="4"/>
     </View>
-    {% for part in layout.parts %}
-    <Labels name="{{ part.spans }}" toName="{{ part.name }}">
-      <Label value="keyword" background="#d9a400"{% if loop.first %} hotkey="k"{% endif %}/>
-      {% include "concepts.xml" %}
-
-    </Labels>
-    {% endfor %}
 <!-- dpbd: your config -->
 {{ inner | safe }}
 <!-- dpbd: end of your config -->
+    {# Keys are handed out in order, so our labels come after the classes, and the style lifts them to the top. #}
+    {% for part in layout.parts %}
+    <View className="dpbd-labels">
+      {% if layout.parts | length > 1 %}
+      <Header value="In the {{ part.key }}:" size="5"/>
+      {% endif %}
+      <Labels name="{{ part.spans }}" toName="{{ part.name }}">
+        <Label value="keyword" background="#d9a400"{% if part.name == layout.label_target %} hotkey="k"{% endif %}/>
+        {% include "concepts.xml" %}
+
+      </Labels>
+    </View>
+    {% endfor %}
     {% for part in layout.parts %}
     <View className="dpbd-concept" visibleWhen="region-selected" whenTagName="{{ part.spans }}">
       <TextArea name="{{ part.concept }}" toName="{{ part.name }}" perRegion="true" rows="1" maxSubmissions="1"
