@@ -17,6 +17,7 @@ from dpbd_backend.rules import Or
 from dpbd_backend.rules.wording import excerpt, marked
 
 CLASSES_LISTED = 5
+FAINT = 30  # a class this many times less likely than the best is not listed
 
 
 def documents(page: Page) -> str:
@@ -117,7 +118,8 @@ def _models(page: Page, index: int) -> dict[str, Any]:
         return {}
 
     def likeliest(belief: np.ndarray) -> list[tuple[str, float]]:
-        return [(classes[n], float(belief[n])) for n in np.argsort(-belief, kind="stable")[:CLASSES_LISTED]]
+        order = np.argsort(-belief, kind="stable")[:CLASSES_LISTED]
+        return [(classes[n], float(belief[n])) for n in order if belief[n] >= belief.max() / FAINT]
 
     fitted = artefact.fitted
     end_model = likeliest(fitted.probabilities[index])

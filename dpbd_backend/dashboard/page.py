@@ -103,7 +103,10 @@ class Page:
     def sample(self, documents: np.ndarray, condition: Condition, size: int) -> list[Line]:
         """Spread evenly, so that the examples do not flatter a rule."""
         shown = self.survey.shown(documents)
-        return self.lines(shown[np.linspace(0, len(shown) - 1, min(size, len(shown))).astype(int)], condition)
+        lines = self.lines(
+            shown[np.linspace(0, len(shown) - 1, min(size, len(shown))).astype(int)], condition
+        )
+        return list({line.excerpt: line for line in lines}.values())
 
     def change(self, changes: Sequence[Change], notice: str, then: str) -> ResponseReturnValue:
         """Record an edit under the name of whoever is signed in, and go to another page."""

@@ -13,7 +13,7 @@ from dpbd_backend.service.steps import END_MODEL, LABELS_ONLY, Gold, Step, gain
 
 MOST_POINTS = 40
 FEWEST_ANSWERS = 20  # in the stretch that is judged
-SMALL_GAIN = 0.03
+SLIGHT_GAIN, SMALL_GAIN = 0.01, 0.03
 
 
 @dataclass(frozen=True)
@@ -24,19 +24,20 @@ class Trend:
 
 
 def trend(steps: list[Step], gold: Gold) -> Trend:
-    """Judge the last third of the work. "Level" needs the whole interval below a small gain."""
+    """Judge the last third of the work. "Level" needs a slight gain at most, and an interval that rules out more."""
     done = steps[-1].answers if steps else 0
     earlier = [step for step in steps if 0 < step.answers <= min(done * 2 / 3, done - FEWEST_ANSWERS)]
     if not earlier:
         return Trend("early")
     change, answers = gain(earlier[-1], steps[-1], gold), done - earlier[-1].answers
-    if change.low is None or change.high is None:
+    if change.value is None or change.low is None or change.high is None:
         return Trend("unclear", answers, change)
     if change.high < 0:
         return Trend("falling", answers, change)
-    if change.high < SMALL_GAIN:
-        return Trend("level", answers, change)
-    return Trend("rising" if change.low > 0 else "unclear", answers, change)
+    if change.low > 0:
+        return Trend("rising", answers, change)
+    level = change.value < SLIGHT_GAIN and change.high < SMALL_GAIN
+    return Trend("level" if level else "unclear", answers, change)
 
 
 def learning_curve(steps: list[Step], gold: Gold) -> Chart:

@@ -12,7 +12,7 @@ from scipy import sparse
 from dpbd_backend.evidence import Standing
 from dpbd_backend.learning.metrics import Figure, proportion
 from dpbd_backend.learning.votes import Votes
-from dpbd_backend.rules import Concept, Condition, Rule
+from dpbd_backend.rules import Concept, Condition, Rule, Similar
 from dpbd_backend.service.project import View
 
 UNKNOWN = -1
@@ -65,7 +65,12 @@ class Survey:
         fitted = view.artefact and view.artefact.fitted
         trained = list(zip(fitted.rules, fitted.seen, fitted.precisions, strict=True)) if fitted else []
         self.estimates = {rule: float(precision) for rule, _, precision in trained}
-        self._columns = {rule.condition: column for column, (rule, _, _) in enumerate(trained)}
+        # Matching these could load the encoder, so their matches are read from the model's votes.
+        self._columns = {
+            rule.condition: column
+            for column, (rule, _, _) in enumerate(trained)
+            if any(isinstance(part, Similar) for part in rule.condition.walk())
+        }
         self.unreviewed = {rule for rule, seen, _ in trained if not seen and rule not in self.standings}
         accepted = [rule for rule, standing in self.standings.items() if standing.accepted]
         self.in_use = {rule: n for n, rule in enumerate([*accepted, *sorted(self.unreviewed, key=str)])}
@@ -77,11 +82,16 @@ class Survey:
         return view.derived[cls]
 
     def ready(self, condition: Condition) -> bool:
-        """False while a worker embeds the text of a `similar(...)`. Training has done so for its rules."""
+        """False while a worker embeds the text of a `similar(...)` that no model has used."""
         return condition in self._columns or self._can_match(self.view, condition)
 
     def matches(self, condition: Condition) -> np.ndarray:
-        found = self.matcher.documents(condition) if self.ready(condition) else np.zeros(0, dtype=np.int32)
+        if self.view.artefact and condition in self._columns:
+            found = self.view.artefact.fitted.votes.matrix[:, [self._columns[condition]]].tocsc().indices
+        elif self.ready(condition):
+            found = self.matcher.documents(condition)
+        else:
+            found = np.zeros(0, dtype=np.int32)
         return found[self.view.splits.live[found]]
 
     def figures(self, rule: Rule, replacing: Rule | None = None) -> RuleFigures:

@@ -1,11 +1,13 @@
 """A real backend with real workers and no Label Studio: its projects are detached, and filled by hand."""
 
 import csv
+import re
 from contextlib import closing, contextmanager
 from importlib.resources import files
 from itertools import count
 from threading import Thread
 
+from markupsafe import Markup
 from waitress.server import create_server
 
 from dpbd_backend.dashboard import dashboard
@@ -152,3 +154,13 @@ class Filled:
         who = {"completed_by": person, "created_username": f"{author}, {person}"}
         self.ledger.put_annotation(OWN, task, annotation | who, confirmed=True)
         return f"{number} {now}"
+
+
+def read(client, path, within=None, **arguments):
+    """The words on a page, or in its section with that id."""
+    response = client.get(path, query_string=arguments)
+    assert response.status_code == 200, response.text
+    html = response.text
+    if within:
+        html = re.search(rf'id="{within}"[^>]*>(.*?)</section>', html, re.DOTALL)[1]
+    return Markup(html.replace("><", "> <").replace("<small>", " ")).striptags()
