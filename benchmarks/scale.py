@@ -106,9 +106,8 @@ def main() -> None:
             stack.server.start()
             while not project.status().get("quality"):
                 time.sleep(0.05)
-        print(
-            f"demonstration to ranked candidates: {spread(demonstration_seconds(stack.data_dir, texts, classes, rules))}"
-        )
+        seconds = demonstration_seconds(stack.data_dir, texts, classes, rules)
+        print(f"demonstration to ranked candidates: {spread(seconds)}")
 
 
 if __name__ == "__main__":

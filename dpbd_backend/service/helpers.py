@@ -22,6 +22,10 @@ class Helpers:
     def __init__(self, studio: Studio, ledger: Ledger) -> None:
         self.studio, self.ledger = studio, ledger
         self._sending: set[str] = set()
+        # An import may have been under way when the last server stopped, however long ago it was planned.
+        ledger.write(
+            "UPDATE helpers SET planned_at = ?2 WHERE project = ?1 AND unsent IS NOT NULL", time.time()
+        )
 
     def plan(self, task: Json | None, candidates: Sequence[Candidate], review_of: str | None = None) -> str:
         """Record a helper task. A demonstration that suggests nothing is recorded too, with no task."""

@@ -89,6 +89,8 @@ class Loops:
     def _index_and_retrain(self) -> None:
         if self.indexer.step() and self.project.corpus is not None:
             self.retrainer.step()
+            if self.project.record.active:
+                self.sync.reviews.warm_up()
 
     def _order(self) -> None:
         while not self._stopping.wait(JOB_CHECK_SECONDS):

@@ -16,6 +16,7 @@ class Reviews:
         self.project = project
         # A webhook and a poll can bring the same demonstration at once.
         self._planning = threading.Lock()
+        self._warmed: View | None = None
 
     def step(self, annotation: int | None = None) -> None:
         """Review every demonstration that lacks one, or only that of one annotation."""
@@ -28,6 +29,15 @@ class Reviews:
                 continue
             if shown.index not in view.replay.evidence.held_out and (helper := self._plan(view, answer)):
                 self.project.helpers.send(helper)
+
+    def warm_up(self) -> None:
+        """Load the language and match the judged rules now, so that no annotator waits for that."""
+        view = self.project.view()
+        if view is not self._warmed:
+            view.bench.corpus.tokeniser.lemma("")
+            for judgement in view.replay.evidence.judgements:
+                view.bench.matcher.documents(judgement.rule.condition)
+            self._warmed = view
 
     def _plan(self, view: View, answer: Answer) -> str | None:
         helpers, layout, shown = self.project.helpers, self.project.record.layout, answer.demonstration

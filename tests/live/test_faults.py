@@ -64,7 +64,8 @@ def test_damaged_derived_data_is_rebuilt_to_the_same_labels(own_stack, project):
     before = project.labels()
     own_stack.server.kill()
     for name in ("artefacts/*/*/fitted/probabilities.npy", "cache/index/*/postings.npy"):
-        assert (paths := list(own_stack.data_dir.glob(name)))
+        paths = list(own_stack.data_dir.glob(name))
+        assert paths
         for path in paths:
             content = path.read_bytes()
             path.unlink()  # a worker has the old file mapped

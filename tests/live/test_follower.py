@@ -1,4 +1,7 @@
-"""A sync that goes wrong is never read as "everything was deleted". A real Label Studio's answers are spoilt in transit."""
+"""A sync that goes wrong is never read as "everything was deleted".
+
+A real Label Studio's answers are spoilt in transit.
+"""
 
 from contextlib import closing
 
