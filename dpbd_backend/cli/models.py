@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import sys
 import tempfile
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from dpbd_backend.cli import options as o
-from dpbd_backend.cli.output import catch_up, note, working
+from dpbd_backend.cli.output import catch_up, note, printable, working
 from dpbd_backend.cli.projects import read
 
 Threshold = Annotated[float, Option(min=0, max=1, help="Leave a model's label empty below this confidence.")]
@@ -72,7 +71,6 @@ def predict(
     encoding: o.Encoding = None,
 ) -> None:
     """Label new documents with an exported model. Needs no server and no Label Studio."""
-
     import numpy as np
     import pandas as pd
 
@@ -101,4 +99,7 @@ def predict(
         return
     with tempfile.TemporaryDirectory() as folder:
         write_table(table, path := Path(folder, "labels.csv"))
-        sys.stdout.buffer.write(path.read_bytes().removeprefix(codecs.BOM_UTF8))
+        content = path.read_bytes()
+    sys.stdout.buffer.write(
+        printable(content.decode().replace("\r\n", "\n")).encode() if sys.stdout.isatty() else content
+    )

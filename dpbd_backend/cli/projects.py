@@ -63,6 +63,9 @@ def attach(
     control: Annotated[
         str | None, Option(help="The Choices tag with the class, if there are several.")
     ] = None,
+    take_over: Annotated[
+        bool, Option("--take-over", help="Claim a project whose data folder is lost.")
+    ] = False,
     language: o.Language = "en",
     mode: o.Mode = None,
     label_model: o.LabelModel = None,
@@ -75,7 +78,7 @@ def attach(
     """Serve an existing text classification project. The last line printed is the id to annotate in."""
     client = o.connect(data_dir, url, backend_url)
     how = {"backend_url": backend_url, "control": control, "companion": companion, "language": language}
-    how |= o.method(mode, label_model, end_model, encoder, describe)
+    how |= o.method(mode, label_model, end_model, encoder, describe) | {"take_over": take_over}
     plan = client.plan_attach(project_id, **how)
     note(f"Project {project_id}, {plan['title']}, has the classes {', '.join(plan['classes'])}.")
     if plan["reasons"]:

@@ -2,17 +2,35 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Context, Option
+from typer.core import TyperGroup
 
 from dpbd_backend.cli import options as o
 from dpbd_backend.cli.output import note, printable
 from dpbd_backend.errors import DpbdError
 
-app = typer.Typer(rich_markup_mode=None, context_settings={"allow_interspersed_args": False})
+SERVER_FLAGS = ("--data-dir", "--url")
+
+
+class FlagsAnywhere(TyperGroup):
+    """A group reads its flags only before the id, while every other command takes them last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        flags, rest, words = list[str](), list[str](), iter(args)
+        for word in words:
+            if word.partition("=")[0] in SERVER_FLAGS:
+                flags += [word] if "=" in word else [word, *islice(words, 1)]
+            else:
+                rest.append(word)
+        return super().parse_args(ctx, flags + rest)
+
+
+app = typer.Typer(cls=FlagsAnywhere, rich_markup_mode=None)
 Rules = Annotated[list[str], Argument(metavar="RULE...", help="Such as '\"check out\" -> spam'.")]
 
 

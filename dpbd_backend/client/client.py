@@ -116,7 +116,10 @@ class Client:
         return self._connection.call("POST", "/attach/plan", self._attachment(project_id, **how))
 
     def attach(self, project_id: int, **how: Any) -> Project:
-        """Serve an existing project. Takes `backend_url`, `language`, `control`, `companion` and options."""
+        """Serve an existing project.
+
+        Takes `backend_url`, `language`, `control`, `companion`, `take_over`, and those of `Options`.
+        """
         return self._project(self._connection.call("POST", "/attach", self._attachment(project_id, **how)))
 
     def doctor(self) -> list[dict[str, Any]]:
@@ -138,9 +141,10 @@ class Client:
         language: str = "en",
         control: str | None = None,
         companion: bool | None = None,
+        take_over: bool = False,
         **options: Any,
     ) -> dict[str, Any]:
-        wanted = {"project": project_id, "control": control, "companion": companion}
+        wanted = {"project": project_id, "control": control, "companion": companion, "take_over": take_over}
         seen = {"created_at": self._created_at(project_id)}
         return wanted | seen | self._method(backend_url, language, options)
 

@@ -129,12 +129,7 @@ class Project:
 
     def snorkel_module(self) -> str:
         """Python source for Snorkel labelling functions that vote as the accepted rules do."""
-        from dpbd_backend.learning.snorkel_export import render_module
-
-        book, summary = self.rulebook(), self._connection.call("GET", self._path, brief=1)
-        rules = [rule for rule, on in book.rules.items() if on]
-        concepts = {name: tuple(entries) for name, entries in book.concepts.items()}
-        return render_module(rules, summary["classes"], concepts, summary["language"])
+        return self._connection.call("GET", f"{self._path}/snorkel")["module"]
 
     def write_predictions(self, threshold: float = 0.0) -> dict[str, Any]:
         """Send the labels to Label Studio as predictions, under a new version."""

@@ -15,6 +15,7 @@ from dpbd_backend.service.backend import Backend
 from dpbd_backend.service.editing import edit
 from dpbd_backend.service.edits import Change
 from dpbd_backend.service.protocol import json_object
+from dpbd_backend.service.rule_export import snorkel_module
 from dpbd_backend.service.status import status, summary
 from dpbd_backend.service.write_back import write_predictions
 
@@ -113,6 +114,10 @@ def api_routes(backend: Backend) -> Blueprint:
             for rule, standing in view.replay.evidence.standings().items()
         ]
         return {"rules": listed, "concepts": view.replay.evidence.concepts}
+
+    @routes.get("/projects/<int:project>/snorkel")
+    def snorkel(project: int) -> dict:
+        return {"module": snorkel_module(backend.find(project).project.view())}
 
     @routes.post("/projects/<int:project>/edits")
     def add_edit(project: int) -> dict:

@@ -37,6 +37,7 @@ class Attachment(creating.Method):
     created_at: str | None = None  # as the caller's own Label Studio client sees it
     control: str | None = None  # the Choices tag that holds the class, if there are several
     companion: bool | None = None  # by default, whichever is safe
+    take_over: bool = False  # from a data folder that is lost
 
 
 class Plan(BaseModel):
@@ -76,8 +77,8 @@ def attach(backend: Backend, request: Attachment) -> Loops:
         "prefix": layout.prefix,
         "label_control": layout.label,
     }
-    # After an attach that failed half way, the settings that we find are partly our own.
-    if not (earlier and is_wrapped(own["label_config"])):
+    # In a project that already has our controls, the settings are ours too.
+    if not is_wrapped(own["label_config"]):
         record["settings_before"] = {name: own[name] for name in RESTORED}
 
     # Recorded before anything of theirs is touched, so that `detach` can always undo it.
@@ -103,10 +104,11 @@ def _plan(backend: Backend, request: Attachment, details: Json) -> tuple[Plan, L
     record = earlier.project.record if earlier else None
     if record and record.active and record.evaluation_share is not None and not record.claims_queue:
         raise DpbdError(f"Project {number} is already attached. See `dpbd status {number}`.")
-    if record is None and is_wrapped(config):
+    if record is None and is_wrapped(config) and not request.take_over:
         raise DpbdError(
             f"Project {number} belongs to a dpbd server with another data folder. "
-            "Use that folder or its backup, or detach the project there."
+            "Use that folder or its backup. "
+            "If both are lost, give --take-over: labels and highlights are kept, but not the rules."
         )
     if record and request.control not in (None, record.label_control):
         raise DpbdError(

@@ -130,7 +130,7 @@ def reclaim_queue(loops: Loops, **changes: Any) -> None:
 def abandon(backend: Backend, loops: Loops) -> None:
     """Remove a project whose `create` failed half way, so that nothing half made is left."""
     record = loops.project.record
-    if record.evaluation_share is not None or record.settings_before or record.source:
+    if record.evaluation_share is not None or record.prefix or record.settings_before:
         raise DpbdError(f"Project {loops.project.id} is in use. Detach it, or delete it in Label Studio.")
     backend.drop(loops)
     backend.studio.call("DELETE", f"/api/projects/{loops.project.id}/")

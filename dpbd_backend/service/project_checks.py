@@ -80,8 +80,8 @@ def _polling(project: Project) -> Check:
         return Check(
             "webhook",
             "ok",
-            f"{reason} So dpbd polls, and a review comes a task or two later. For webhooks, start Label Studio "
-            f"with ML_BLOCK_LOCAL_IP=false and SSRF_PROTECTION_ENABLED=false, then run {_reconnect(project)}.",
+            f"{reason} So dpbd polls, and a review comes a task or two later. For webhooks, let Label Studio "
+            f"call that address, as docs/deployment.md describes, then run {_reconnect(project)}.",
         )
     return Check("webhook", "warning", f"{reason} So dpbd polls. {_address_advice(project)}")
 

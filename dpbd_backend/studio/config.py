@@ -51,9 +51,10 @@ def own_config(config: str) -> str:
 
 
 def prefix_for(config: str) -> str:
-    """Controls that an earlier detach had to leave must keep their names, since annotations use them."""
+    """Controls of ours that a config already has must keep their names, since annotations use them."""
     left = HIDDEN.search(config)
-    return "" if left and f'name="{OUR_PREFIX}' not in left[0] else OUR_PREFIX
+    ours = left[0] if left else INNER.sub("", config) if is_wrapped(config) else None
+    return "" if ours and f'name="{OUR_PREFIX}' not in ours else OUR_PREFIX
 
 
 def unwrapped(config: str, used: Collection[str]) -> str:

@@ -3,6 +3,8 @@
 import pytest
 
 from dpbd_backend import DpbdError
+from dpbd_backend.studio.config import classification_config, wrapped
+from dpbd_backend.studio.layout import read_layout
 from tests.live.existing import CONFIG, everything_in, existing_project, settings_of, tickets, topic, upload
 from tests.live.stack import choice, eventually, highlight, rules_on
 
@@ -116,6 +118,20 @@ def test_plain_text_uploaded_later_and_a_detach_that_leaves_no_trace(stock_stack
     assert studio.next_task(number)["predictions"][0]["model_version"] == "dpbd queue"
     project.detach()
     assert settings_of(studio, number) == before
+
+
+def test_a_project_whose_data_folder_is_lost_can_be_taken_over(stock_stack):
+    inner = classification_config(["billing", "other"])
+    number, _ = existing_project(stock_stack.studio, 0, config=wrapped(inner, read_layout(inner)))
+    shown = [choice("label", "billing"), highlight("A refund, please", "refund")]
+    stock_stack.studio.import_tasks(
+        number, [{"data": {"text": "A refund, please"}, "annotations": [{"result": shown}]}]
+    )
+    with pytest.raises(DpbdError, match="--take-over"):
+        stock_stack.client.attach(number)
+    (project := stock_stack.client.attach(number, take_over=True)).wait()
+    assert project.status()["demonstrations"] == 1
+    project.detach()
 
 
 def test_a_companion_follows_a_project_and_leaves_it_untouched(stock_stack):

@@ -39,12 +39,13 @@ def test_rules_export_predict_and_backup(stock_stack, stock_studio, tmp_path):
             client.attach(99999)
 
     (book := tmp_path / "rules.txt").write_text('"parcel" -> delivery\n"error" -> bug\n')
-    stack.run("rules", project.id, "import", book)
+    stack.run("rules", project.id, "import", book, "--data-dir", stack.data_dir)
     stack.run("rules", project.id, "concept", "money", "refund", "/charge[ds]?/")
     project.add_rules("@money -> billing")
     project.turn_off('"error" -> bug')
     assert "no class 'spam'" in stack.run("rules", project.id, "add", '"x" -> spam', succeeds=False).stderr
     assert project.add_rulebook(stack.run("rules", project.id).stdout) == 0
+    assert "@money" in project.snorkel_module()
     assert project.configure(label_model="majority")["mode"] == "verified"
 
     out, model = tmp_path / "labels.jsonl", tmp_path / "model"
