@@ -16,7 +16,7 @@ from dpbd_backend.errors import DpbdError
 from dpbd_backend.rules import Concept, Condition, Lemma, Phrase, Regex, Rule
 from dpbd_backend.rules.concepts import checked_name, entry_condition
 from dpbd_backend.service.editing import rules_using
-from dpbd_backend.service.edits import Change, RenameConcept, SetConcept, SetRule
+from dpbd_backend.service.edits import Change, ChangeEntries, RenameConcept, SetConcept, SetRule
 
 EXAMPLES = 8
 ENTRIES_A_PAGE = 100
@@ -82,7 +82,7 @@ def create(page: Page) -> ResponseReturnValue:
         if (name := checked_name(request.form["name"])) in page.concepts:
             raise DpbdError(f"There is already a concept called {name!r}. Open it, or pick another name.")
         entries = [line for line in request.form.get("entries", "").splitlines() if line.strip()]
-        return _set(page, name, entries, f"Created {Concept(name)}.")
+        return _save(page, SetConcept(name=name, entries=entries), f"Created {Concept(name)}.")
     except DpbdError as error:
         return concepts(page, str(error)), 400
 
@@ -90,20 +90,18 @@ def create(page: Page) -> ResponseReturnValue:
 def add_entry(page: Page) -> ResponseReturnValue:
     name = _name(page)
     try:
-        return _set(page, name, [*page.concepts[name], entry := _typed_entry()], f"Added {entry}")
+        return _save(page, ChangeEntries(name=name, add=[entry := _typed_entry()]), f"Added {entry}")
     except DpbdError as error:
         return concept(page, str(error)), 400
 
 
 def change_entry(page: Page) -> ResponseReturnValue:
     name, entry = _name(page), request.form["target"]
-    entries, condition = page.concepts[name], entry_condition(entry)
+    condition = entry_condition(entry)
     if request.form["action"] == "case" and isinstance(condition, Phrase | Regex):
-        switched = entry_of(replace(condition, exact=not condition.exact))
-        return _set(
-            page, name, [switched if each == entry else each for each in entries], f"Changed to {switched}"
-        )
-    return _set(page, name, [each for each in entries if each != entry], f"Removed {entry}")
+        switched = _entry_of(replace(condition, exact=not condition.exact))
+        return _save(page, ChangeEntries(name=name, add=[switched], remove=[entry]), f"Changed to {switched}")
+    return _save(page, ChangeEntries(name=name, remove=[entry]), f"Removed {entry}")
 
 
 def rename(page: Page) -> ResponseReturnValue:
@@ -145,11 +143,11 @@ def _typed_entry() -> str:
         raise DpbdError("Type a word, a phrase or a regex to add.")
     if kind == "regex":
         slashed = len(text) > 2 and text[0] == text[-1] == "/"
-        return entry_of(Regex(text[1:-1] if slashed else text, exact))
-    return entry_of(Lemma(text) if kind == "lemma" else Phrase(text, exact))
+        return _entry_of(Regex(text[1:-1] if slashed else text, exact))
+    return _entry_of(Lemma(text) if kind == "lemma" else Phrase(text, exact))
 
 
-def entry_of(condition: Phrase | Lemma | Regex) -> str:
+def _entry_of(condition: Phrase | Lemma | Regex) -> str:
     """The entry that reads back as this condition: bare words where that will do."""
     with suppress(DpbdError):
         if isinstance(condition, Phrase) and entry_condition(condition.text) == condition:
@@ -157,5 +155,5 @@ def entry_of(condition: Phrase | Lemma | Regex) -> str:
     return str(condition)
 
 
-def _set(page: Page, name: str, entries: list[str], notice: str) -> ResponseReturnValue:
-    return page.change([SetConcept(name=name, entries=entries)], notice, address("concept", name=name))
+def _save(page: Page, change: SetConcept | ChangeEntries, notice: str) -> ResponseReturnValue:
+    return page.change([change], notice, address("concept", name=change.name))

@@ -11,7 +11,8 @@ from flask.typing import ResponseReturnValue
 
 from dpbd_backend.dashboard.page import Page, Paging, address
 from dpbd_backend.learning.metrics import Figure
-from dpbd_backend.service.edits import Edit, undo_edit
+from dpbd_backend.service import editing
+from dpbd_backend.service.edits import Edit
 from dpbd_backend.service.quality import steering_rows
 from dpbd_backend.service.replay import Answer
 from dpbd_backend.service.steps import Step, gain, read_steps
@@ -61,8 +62,7 @@ def history(page: Page) -> str:
 
 
 def undo(page: Page) -> ResponseReturnValue:
-    undo_edit(page.project.ledger, request.form.get("edit", 0, int), session["name"])
-    page.project.changed.set()
+    editing.undo(page.project, session["name"], request.form.get("edit", 0, int))
     flash("Undone.")
     return redirect(address("history"), 303)
 

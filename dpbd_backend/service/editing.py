@@ -5,10 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dpbd_backend.errors import DpbdError
+from dpbd_backend.evidence import Evidence
 from dpbd_backend.rules import Concept, Matcher, Rule
 from dpbd_backend.rules.concepts import checked_entries, checked_name
-from dpbd_backend.service.edits import Change, RenameConcept, SetConcept, SetRule, record_edit
+from dpbd_backend.service.edits import (
+    Change,
+    ChangeEntries,
+    RenameConcept,
+    SetConcept,
+    SetRule,
+    record_edit,
+    undo_edit,
+)
 from dpbd_backend.service.project import Project, View
+from dpbd_backend.service.replay import Replay
 
 
 def edit(project: Project, author: str, changes: Sequence[Change]) -> int:
@@ -32,6 +42,12 @@ def edit(project: Project, author: str, changes: Sequence[Change]) -> int:
             if concepts.get(name) != entries:
                 checked.append(SetConcept(name=name, entries=list(entries)))
             concepts[name] = entries
+        elif isinstance(change, ChangeEntries):
+            matcher.check(Concept(change.name))
+            change = change.model_copy(update={"add": list(checked_entries(change.add))})
+            if (entries := change.applied_to(concepts[change.name])) != concepts[change.name]:
+                checked.append(change)
+            concepts[change.name] = entries
         else:
             name = checked_name(change.name)
             matcher.check(Concept(name))
@@ -40,6 +56,20 @@ def edit(project: Project, author: str, changes: Sequence[Change]) -> int:
         record_edit(project.ledger, author, checked)
         project.changed.set()
     return len(checked)
+
+
+def undo(project: Project, author: str, edit_id: int) -> None:
+    """Refuses if that would take a concept from under a rule in use."""
+    view = project.view()
+    with project.ledger.store.transaction():
+        undo_edit(project.ledger, edit_id, author)
+        after = Replay(project.ledger, view.bench.matcher, view.splits)
+        if stranded := _stranded(after.evidence) - _stranded(view.replay.evidence):
+            raise DpbdError(
+                "Undoing that would leave these rules without their concept. Turn them off first: "
+                + "; ".join(sorted(map(str, stranded)))
+            )
+    project.changed.set()
 
 
 def rules_using(concept: str, rules: Sequence[Rule] | set[Rule]) -> list[Rule]:
@@ -60,6 +90,15 @@ def _renamed_or_deleted(
         )
     del concepts[name]
     return SetConcept(name=name, entries=None)
+
+
+def _stranded(evidence: Evidence) -> set[Rule]:
+    return {
+        rule
+        for rule, standing in evidence.standings().items()
+        for part in rule.condition.walk()
+        if standing.accepted and isinstance(part, Concept) and part.name not in evidence.concepts
+    }
 
 
 def _check_class(view: View, rule: Rule) -> None:

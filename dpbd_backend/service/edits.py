@@ -29,6 +29,18 @@ class SetConcept(BaseModel):
     entries: list[str] | None
 
 
+class ChangeEntries(BaseModel):
+    """Add and remove some of a concept's entries. Unlike a whole new list, it can be undone on its own."""
+
+    kind: Literal["entries"] = "entries"
+    name: str
+    add: list[str] = []
+    remove: list[str] = []
+
+    def applied_to(self, entries: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*(entry for entry in entries if entry not in self.remove), *self.add]))
+
+
 class RenameConcept(BaseModel):
     """Rules that use the concept follow it."""
 
@@ -37,7 +49,7 @@ class RenameConcept(BaseModel):
     new_name: str
 
 
-Change = Annotated[SetRule | SetConcept | RenameConcept, Field(discriminator="kind")]
+Change = Annotated[SetRule | SetConcept | ChangeEntries | RenameConcept, Field(discriminator="kind")]
 CHANGES = TypeAdapter(list[Change])
 
 

@@ -10,7 +10,15 @@ from sqlite3 import Row
 
 from dpbd_backend.evidence import Demonstration, Evidence, Judgement, Origin, Timing, Verdict
 from dpbd_backend.rules import Concept, Matcher, Rule
-from dpbd_backend.service.edits import Change, Edit, RenameConcept, SetConcept, SetRule, read_edits
+from dpbd_backend.service.edits import (
+    Change,
+    ChangeEntries,
+    Edit,
+    RenameConcept,
+    SetConcept,
+    SetRule,
+    read_edits,
+)
 from dpbd_backend.service.ledger import OWN, Ledger
 from dpbd_backend.service.splits import Splits
 from dpbd_backend.studio.results import read_demonstration, read_verdicts
@@ -159,6 +167,8 @@ class Replay:
             case SetConcept():
                 self._renamed.pop(change.name, None)
                 concepts[change.name] = tuple(change.entries or ())
+            case ChangeEntries():
+                concepts[change.name] = change.applied_to(concepts.get(change.name, ()))
             case RenameConcept():
                 old, new = change.name, change.new_name
                 self._renamed = {

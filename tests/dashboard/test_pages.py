@@ -113,6 +113,20 @@ def test_the_editor_explains_what_was_typed(client, small, typed, said):
     assert said in read(client, small.path + "editor/preview", condition=typed)
 
 
+def test_an_entry_is_undone_on_its_own_and_no_undo_strands_a_rule(client, small):
+    small.write(wheels=["van"])
+    for word in ("bus", "car"):
+        client.post(small.path + "concept/add", data={"name": "wheels", "entry": word})
+    client.post(small.path + "concept/rename", data={"name": "wheels", "new_name": "motors"})
+    small.write("@motors -> vehicle")
+    _, bus, _, renaming, _ = small.project.view().replay.edits
+    client.post(small.path + "history/undo", data={"edit": bus.id})
+    assert "In the concept wheels, added bus" in read(client, small.path + "history")
+    response = client.post(small.path + "history/undo", data={"edit": renaming.id})
+    assert "Turn them off first: @motors -&gt; vehicle" in response.text
+    assert small.concepts() == {"motors": ("van", "car")}
+
+
 def test_a_refused_form_keeps_what_was_typed(client, small):
     response = client.post(small.path + "concepts", data={"name": "odd", "entries": "fine\n/(/"})
     assert (response.status_code, "fine\n/(/</textarea>" in response.text) == (400, True)

@@ -124,7 +124,7 @@ def test_create_fill_rename_and_delete_a_concept(server, page):
     press(page, "Add")
     press(page.locator("#entries tr", has=page.get_by_text("invoice", exact=True)), "Match case")
     press(page.locator("#entries tr", has_text="credit card"), "Remove")
-    assert filled.concepts() == {"money": ('exact("invoice")', word, "exact(/refund(ed)?/)")}
+    assert filled.concepts() == {"money": (word, "exact(/refund(ed)?/)", 'exact("invoice")')}
 
     filled.write("@money -> billing")
     page.get_by_label("New name").fill("payment words")
