@@ -76,7 +76,9 @@ def main() -> None:
             scan = time.perf_counter()
             sum(map(bool, map(re.compile(rf"\b{words[100]}\b", re.IGNORECASE).search, texts)))
             scan = 1000 * (time.perf_counter() - scan)
-            print(f"\nA Python regex scan for one word takes {scan:.0f}.\n{'':36} median  worst  scan/median")
+            print(
+                f"\nA Python regex scan for one word takes {scan:.0f}.\n{'':36} median  worst  mean CPU  scan/median"
+            )
             for form in FORMS:
                 # No condition is asked twice, and the commonest word of all is among them.
                 pairs = zip(
@@ -84,13 +86,17 @@ def main() -> None:
                     chance.sample(words[:100], TRIALS),
                     strict=True,
                 )
+                used = time.process_time()
                 times = [
                     milliseconds(
                         http, "editor/preview", condition=form.format(a=a, b=b), label=filled.classes[0]
                     )
                     for a, b in pairs
                 ]
-                print(f"{form:36}{median(times):7.0f}{max(times):7.0f}{scan / median(times):13.1f}")
+                used = 1000 * (time.process_time() - used) / TRIALS
+                print(
+                    f"{form:36}{median(times):7.0f}{max(times):7.0f}{used:10.0f}{scan / median(times):13.1f}"
+                )
 
 
 if __name__ == "__main__":

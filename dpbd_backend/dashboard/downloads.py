@@ -11,10 +11,9 @@ from flask import Response, render_template, request, send_file
 from dpbd_backend.dashboard.page import Page
 from dpbd_backend.errors import DpbdError
 from dpbd_backend.files import write_table
-from dpbd_backend.learning.snorkel_export import render_module
 from dpbd_backend.rules.rulebook import Rulebook
 from dpbd_backend.service.export import labels_table, model_archive
-from dpbd_backend.service.functions import function_of
+from dpbd_backend.service.rule_export import snorkel_module
 
 FORMATS = {"csv": "CSV", "parquet": "Parquet", "jsonl": "JSON Lines"}
 
@@ -40,13 +39,9 @@ def labels_file(page: Page) -> Response:
 
 
 def rules_file(page: Page) -> Response:
-    rules = {rule: standing.accepted for rule, standing in page.survey.standings.items()}
     if request.args.get("format") == "py":
-        bench, encoder = page.view.bench, page.view.bench.options.encoder
-        on = [rule for rule in rules if rules[rule] and not function_of(rule)]
-        named = {} if encoder == "default" else {"encoder": encoder}
-        module = render_module(on, bench.classes, page.concepts, bench.corpus.language, **named)
-        return _attachment(page, "rules.py", module.encode())
+        return _attachment(page, "rules.py", snorkel_module(page.view).encode())
+    rules = {rule: standing.accepted for rule, standing in page.survey.standings.items()}
     book = Rulebook({name: list(entries) for name, entries in page.concepts.items()}, rules)
     return _attachment(page, "rules.txt", str(book).encode())
 

@@ -224,7 +224,9 @@ def test_a_form_on_another_port_cannot_act_for_someone_signed_in(server, page):
 
 
 def test_with_label_studio(stack, page):
-    project = stack.client.create(tickets()[0][:40], ["billing", "other"])
+    project = stack.client.create(
+        [text for text in tickets()[0] if "charge" in text or "invoice" in text], ["billing", "other"]
+    )
     project.wait()
 
     def settings():
