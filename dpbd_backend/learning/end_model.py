@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from dpbd_backend.corpus.encoder import unit
-from dpbd_backend.learning.calibration import best_scale, calibrating_scale
+from dpbd_backend.learning.calibration import best_scale
 from dpbd_backend.learning.examples import Examples
 from dpbd_backend.learning.linear import Weights, averaging, margins, softmax
 from dpbd_backend.learning.logistic import Regression
@@ -25,6 +25,9 @@ USUAL_MARGIN = 3.0
 BALANCING_STEPS = 4
 SHRINKAGE = 3.0
 VOTE_STRENGTH = 1.0
+FOLDS = 3
+SCALE_SPREAD = 0.3
+FEW = 150  # labels, below which each one shapes what is found in the pool
 PLENTY = 5_000  # labels, beyond which the pool adds nothing
 
 
@@ -38,19 +41,39 @@ class Lessons:
     votes: np.ndarray  # (sample, classes) the label model's probabilities; zeros where no rule votes
 
 
-def train(lessons: Lessons, sample: Sample) -> Weights:
-    """Fit the evidence; then, in turns, find each class's documents in the pool and fit again around them."""
-    regression = Regression(Examples.stack([lessons.labels, lessons.names, *lessons.reasons]))
-    class_count = lessons.labels.targets.shape[1]
-    reach = float(np.sqrt(np.log2(class_count)))
-    prior = named = _name_prior(lessons, NAME_STRENGTH * reach)
-    weights = regression.weights(prior, regression.solve(prior))
-    taught = len(regression.examples) > 0 and len(sample) > 0
-    for _ in range(ROUNDS if taught and len(lessons.labels) < PLENTY else 0):
-        beliefs = _beliefs(weights.scores(sample.features), lessons.votes, sample)
+def train(lessons: Lessons, sample: Sample, evenness: float) -> Weights:
+    """Fit everything, then scale the scores to suit labels that were hidden in turn."""
+    bias_variance = 4 * (1 - evenness) ** 2
+    regression = Regression(Examples.stack([lessons.labels, lessons.names, *lessons.reasons]), bias_variance)
+    prior, duals = _self_train(regression, lessons, sample, np.zeros(0, np.intp), ROUNDS)
+    labels = lessons.labels
+    scores = np.zeros_like(labels.targets)
+    for fold in range(min(FOLDS, len(labels))):
+        hidden = np.arange(fold, len(labels), FOLDS)
+        if len(labels) < FEW:
+            blind_prior, blind = _self_train(regression, lessons, sample, hidden, rounds=1)
+        else:
+            blind_prior, blind = prior, regression.solve(prior, duals, hidden)
+        scores[hidden] = labels.features.dense[hidden] @ blind_prior + regression.kernel_times(blind)[hidden]
+    return regression.weights(prior, duals).times(best_scale(scores, labels.classes, 1.0, SCALE_SPREAD))
+
+
+def _self_train(
+    regression: Regression, lessons: Lessons, sample: Sample, hidden: np.ndarray, rounds: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fit the evidence; then, in turns, find each class's documents in the pool and fit again around them.
+
+    Returns the last prior and its dual coefficients. The `hidden` labels are left out.
+    """
+    reach = float(np.sqrt(np.log2(lessons.votes.shape[1])))
+    prior = named = _name_prior(lessons, NAME_STRENGTH * reach, hidden)
+    duals = regression.solve(prior, hidden=hidden)
+    taught = len(regression.examples) > len(hidden) and len(sample) > 0
+    for _ in range(rounds if taught and len(lessons.labels) < PLENTY else 0):
+        beliefs = _beliefs(regression.weights(prior, duals).scores(sample.features), lessons.votes, sample)
         prior = CLUSTER_STRENGTH * reach * _class_directions(beliefs, sample) + NAME_SHARE * named
-        weights = regression.weights(prior, regression.solve(prior))
-    return weights.times(calibrating_scale(regression, prior, len(lessons.labels)))
+        duals = regression.solve(prior, duals, hidden)
+    return prior, duals
 
 
 def train_bag_of_words(lessons: Lessons, sample: Sample, labelled: np.ndarray) -> Weights:
@@ -73,12 +96,14 @@ def train_bag_of_words(lessons: Lessons, sample: Sample, labelled: np.ndarray) -
     return Weights(np.zeros((features.dense.shape[1], class_count), np.float32), lexical, bias)
 
 
-def _name_prior(lessons: Lessons, strength: float) -> np.ndarray:
+def _name_prior(lessons: Lessons, strength: float, hidden: np.ndarray) -> np.ndarray:
     """(dimensions, classes) weights that point at each class's name, as far as labels bear them out."""
     names, labels = lessons.names, lessons.labels
     vectors = names.features.dense
     directions = (vectors - vectors.mean(axis=0) if len(names) > 1 else vectors).T @ names.targets
-    return directions * best_scale(labels.features.dense @ directions, labels.classes, strength, strength / 2)
+    shown = np.delete(np.arange(len(labels)), hidden)
+    scores = labels.features.dense[shown] @ directions
+    return directions * best_scale(scores, labels.classes[shown], strength, strength / 2)
 
 
 def _beliefs(scores: np.ndarray, votes: np.ndarray, sample: Sample) -> np.ndarray:

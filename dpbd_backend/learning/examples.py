@@ -17,7 +17,6 @@ from dpbd_backend.learning.space import Space
 NAME_WEIGHT = 0.3
 PHRASE_WEIGHT = 0.3
 RULE_WEIGHT = 0.3
-BALANCING = 0.5  # 1 would give every class the same total weight
 MOST_LABELS = 20_000
 MOST_PHRASES = 400
 MOST_RULES = 600
@@ -40,10 +39,11 @@ class Examples:
         class_count: int,
         weight: float | np.ndarray,
         whole: bool,
+        evenness: float = 0.5,
     ) -> Examples:
-        """Rows of one kind. Those of a class that has many count for less."""
+        """Rows of one kind. Those of a class that has many count for less; with `evenness` 1, in proportion."""
         counts = np.bincount(classes, minlength=class_count)
-        weights = weight * ((counts.mean() + 1) / (counts[classes] + 1)) ** BALANCING
+        weights = weight * ((counts.mean() + 1) / (counts[classes] + 1)) ** evenness
         targets = np.eye(class_count, dtype=np.float32)[classes]
         return cls(features, targets, weights.astype(np.float32), np.full(len(classes), whole, np.float32))
 
@@ -68,7 +68,7 @@ def label_examples(space: Space, labels: Mapping[int, int], class_count: int) ->
     documents = np.array(sorted(labels), dtype=np.intp)
     documents = documents[spread(len(documents), MOST_LABELS)]
     classes = np.array([labels[index] for index in documents.tolist()], dtype=np.intp)
-    return Examples.of(space.of_documents(documents), classes, class_count, 1.0, whole=True)
+    return Examples.of(space.of_documents(documents), classes, class_count, 1.0, True, space.evenness)
 
 
 def name_examples(space: Space, classes: Sequence[str], descriptions: Mapping[str, str]) -> Examples:

@@ -13,9 +13,8 @@ from dpbd_backend.learning.linear import Weights, softmax
 # Prior variances of the weights.
 DENSE_VARIANCE = 10.0
 LEXICAL_VARIANCE = 5.0
-BIAS_VARIANCE = 1.0
 LARGEST_KERNEL = 1_500  # examples; with more, products go through the features
-MOST_STEPS = 60
+MOST_STEPS = 50
 CURVATURE = 0.4  # about the most that the loss has
 
 
@@ -24,15 +23,24 @@ class Regression:
     """Minimises weighted cross-entropy, under a Gaussian prior that is centred on given dense weights."""
 
     examples: Examples
+    bias_variance: float = 1.0
 
-    def solve(self, prior: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        """(examples, classes) dual coefficients, by Nesterov's method. `weights` replaces their own."""
+    def solve(
+        self, prior: np.ndarray, near: np.ndarray | None = None, hidden: np.ndarray | None = None
+    ) -> np.ndarray:
+        """(examples, classes) dual coefficients, by Nesterov's method.
+
+        `near` is the solution to a similar problem, to start from. `hidden` examples are left out.
+        """
         examples = self.examples
-        counted = (examples.weights if weights is None else weights)[:, None]
+        counted = examples.weights[:, None].copy()
+        if hidden is not None:
+            counted[hidden] = 0
         start = examples.features.dense @ prior
         root = self._smoothness**0.5
-        duals = ahead = np.zeros_like(start)
-        for _ in range(min(MOST_STEPS, int(3 * root) + 5)):
+        steps = min(MOST_STEPS, int(3 * root) + 5)
+        duals = ahead = np.zeros_like(start) if near is None else near * (counted > 0)
+        for _ in range(steps if near is None else steps // 2):
             slope = ahead + counted * (softmax(start + self.kernel_times(ahead)) - examples.targets)
             previous, duals = duals, ahead - slope / self._smoothness
             ahead = duals + (root - 1) / (root + 1) * (duals - previous)
@@ -43,7 +51,7 @@ class Regression:
         return Weights(
             prior + features.dense.T @ (DENSE_VARIANCE * duals),
             features.lexical.T @ (LEXICAL_VARIANCE * duals),
-            BIAS_VARIANCE * (self.examples.whole @ duals),
+            self.bias_variance * (self.examples.whole @ duals),
         )
 
     def kernel_times(self, duals: np.ndarray) -> np.ndarray:
@@ -59,7 +67,7 @@ class Regression:
         return (
             DENSE_VARIANCE * (features.dense @ features.dense.T)
             + LEXICAL_VARIANCE * (features.lexical @ features.lexical.T).toarray()
-            + BIAS_VARIANCE * np.outer(whole, whole)
+            + self.bias_variance * np.outer(whole, whole)
         )
 
     @cached_property

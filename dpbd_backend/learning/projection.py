@@ -11,7 +11,6 @@ from dpbd_backend.corpus.encoder import unit
 
 DIMENSIONS = 256
 EARLIER_MODEL_WEIGHT = 0.7  # of several models, the last counts most
-WHITENING = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +32,8 @@ class Projection:
         # Words keep a tiny corpus from leaving out directions that new documents will have.
         phrases = _joined(words)
         centred = np.vstack([joined - mean, 0.03 * (phrases[:DIMENSIONS] - phrases.mean(axis=0))]) * scales
-        variances, directions = np.linalg.eigh(centred.T @ centred)
-        largest = slice(None, -DIMENSIONS - 1, -1)
-        stretch = np.maximum(variances[largest], 1e-3) ** (-WHITENING / 2)
-        return cls(mean, phrases.mean(axis=0), scales[:, None] * directions[:, largest] * stretch)
+        directions = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :DIMENSIONS]
+        return cls(mean, phrases.mean(axis=0), scales[:, None] * directions)
 
     def of_documents(self, vectors: Vectors) -> np.ndarray:
         return unit((_joined(vectors) - self.document_mean) @ self.matrix)

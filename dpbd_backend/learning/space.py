@@ -59,6 +59,9 @@ class Space(ABC):
     sample: Sample
     placed: np.ndarray  # (documents,) whether a document's dense features are known
     projection: Projection | None = None
+    # How far classes are evened out, from 0 to 1. The weaker the features, the more the class
+    # with most labels would otherwise take.
+    evenness: float
 
     def __init__(self, reading: Reading) -> None:
         self.reading, self.corpus = reading, reading.corpus
@@ -93,6 +96,8 @@ class Space(ABC):
 
 class TopicSpace(Space):
     """With no encoder, the dense features are the leading singular directions of the lexical ones."""
+
+    evenness = 0.85
 
     def __init__(self, reading: Reading) -> None:
         super().__init__(reading)
@@ -130,6 +135,7 @@ class EmbeddingSpace(Space):
     """The dense features are projected embeddings. The sample is made of `blocks`."""
 
     projection: Projection
+    evenness = 0.5
 
     def __init__(self, reading: Reading, embeddings: Embeddings, blocks: Sequence[Block]) -> None:
         super().__init__(reading)

@@ -89,7 +89,7 @@ class Trainer:
         if self.options.end_model == "bag-of-words":
             weights = train_bag_of_words(lessons, sample, np.isin(sample.documents, list(self.labels)))
         else:
-            weights = train(lessons, sample)
+            weights = train(lessons, sample, self.space.evenness)
         return Trained(self.classes, self.space, sample, rules, votes, merger, weights)
 
     def _rule_phrases(self, trust: Mapping[Rule, float]) -> list[tuple[str, int]]:

@@ -9,8 +9,6 @@ STRADDLE = 1.96
 UNSEEN_A_CLASS = 25  # the bounded mode's m, for each class
 MOST_UNSEEN = 2_000
 USING_UNSEEN = ("confident", "bounded")
-DOUBT = 1.3
-REACH = 0.5
 
 
 def precision_bars(shares: np.ndarray) -> np.ndarray:
@@ -28,7 +26,8 @@ def priorities(mode: str, mu: np.ndarray, sigma: np.ndarray, doubt: np.ndarray) 
         return mu
     if mode in USING_UNSEEN:
         return np.exp(4 * (STRADDLE * sigma - np.abs(mu - CONFIDENT)))
-    return mu * (DOUBT - mu) * doubt**REACH
+    # Likely to be accepted but not certain to be, and with much left to settle.
+    return mu**2 * (1.2 - mu) * np.sqrt(doubt)
 
 
 def unseen_in_use(mode: str, mu: np.ndarray, coverage: np.ndarray, classes: np.ndarray) -> np.ndarray:

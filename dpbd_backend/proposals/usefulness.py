@@ -10,7 +10,7 @@ from scipy.special import expit
 MEMBERS = 16
 # Log odds for each trait before any verdict, and how far verdicts may move them. The traits are a
 # constant, the estimated precision's lead over the bar, what the words mean, and the log of coverage.
-USUAL_SLOPES = np.array([0.0, 1.0, 0.4, 0.0])
+USUAL_SLOPES = np.array([0.0, 1.0, 0.3, 0.0])
 SLOPE_SPREADS = np.array([0.7, 0.15, 0.2, 0.2])
 VECTOR_SPREAD = 1.5
 NEWTON_STEPS = 4

@@ -16,13 +16,13 @@ from dpbd_backend.sampling.costs import Costs
 
 SHORTLIST = 1_500
 MOST_WEIGHED = 50_000  # documents that are weighed closely; a larger pool is first cut down to these
-THRIFT = 0.7  # below one, because a longer document also teaches more
-LABEL_NOISE = 0.3
+THRIFT = 0.9  # below one, because a longer document also teaches more
+POOL = 2_500  # documents of the sample on which coverage is measured
+DOUBT_POWER = 0.15
+GAIN_POWER = 0.7
 JITTER = 0.1
 MOST_LABELS = 3_000
 SHORTEST = 2  # percentile of length, below which being shorter earns nothing
-CLOSENESS = 1.0
-REPRESENTING = 1.0
 
 
 def document_order(
@@ -37,7 +37,7 @@ def document_order(
     jitter = 1 + JITTER * np.random.default_rng(seed).random(len(waiting))
     words = np.maximum(space.corpus.words, np.percentile(space.corpus.words, SHORTEST))
     thrift = jitter * np.where(space.corpus.words > 0, 1, 1e-3) / costs.reading(words) ** THRIFT
-    worth = _Worth(trained, np.array(labelled, np.intp)[spread(len(labelled), MOST_LABELS)])
+    coverage = _Coverage(trained, np.array(labelled, np.intp)[spread(len(labelled), MOST_LABELS)])
     # Documents with embeddings come first, since only they can be compared.
     for group in (np.flatnonzero(waiting & space.placed), np.flatnonzero(waiting & ~space.placed)):
         if len(group) > MOST_WEIGHED:
@@ -49,35 +49,46 @@ def document_order(
             for first in range(0, len(order), SHORTLIST):
                 rows = order[first : first + SHORTLIST]
                 rows = rows[np.argsort(weighed[rows])]
-                yield from (int(weighed[rows[best]]) for best in worth.best_few(weighed[rows], gains[rows]))
+                yield from coverage.best_first(weighed[rows], gains[rows])
 
 
 def uncertainty(probabilities: np.ndarray) -> np.ndarray:
     """Entropy, discounted where one class is clearly ahead: among many classes, both can hold."""
-    return entr(probabilities).sum(axis=1) * (1 - margins(probabilities)) ** CLOSENESS + 1e-9
+    return entr(probabilities).sum(axis=1) * (1 - margins(probabilities)) + 1e-9
 
 
-class _Worth:
-    """How much a label would lessen the variance of uncertain documents' scores (A-optimal design)."""
+class _Coverage:
+    """How well the labelled documents stand for the pool.
+
+    A document that would stand for many others which nothing yet stands for is worth most. That finds
+    classes not yet seen, and passes over outliers and near-duplicates.
+    """
 
     def __init__(self, trained: Trained, labelled: np.ndarray) -> None:
-        self.space, pool = trained.space, unit(trained.sample.features.dense)
-        known = unit(self.space.dense(labelled))
-        self.covariance = np.linalg.inv(
-            np.eye(pool.shape[1], dtype=np.float32) + known.T @ known / LABEL_NOISE
-        )
-        doubtful = pool * np.sqrt(1 - margins(trained.beliefs))[:, None]
-        self.at_stake = doubtful.T @ doubtful / max(len(pool), 1)
+        self.space, rows = trained.space, spread(len(trained.sample), POOL)
+        self.pool = unit(trained.sample.features.dense[rows])
+        self.stakes = (1.001 - margins(trained.beliefs[rows])) ** DOUBT_POWER
+        self.covered = self._likeness(labelled).max(axis=0, initial=0)
 
-    def best_few(self, documents: np.ndarray, gains: np.ndarray) -> Iterator[int]:
-        """Positions in `documents`, best first; each holds back those that are like it."""
-        vectors = unit(self.space.dense(documents))
-        moves = vectors @ self.covariance
-        lessening = ((moves @ self.at_stake) * moves).sum(axis=1) / (
-            (moves * vectors).sum(axis=1) + LABEL_NOISE
-        )
-        ranks = np.log(gains) + REPRESENTING * np.log(np.maximum(lessening, 0) + 1e-12)
+    def best_first(self, documents: np.ndarray, gains: np.ndarray) -> Iterator[int]:
+        """`documents`, which must rise, in greedy order."""
+        likeness = self._likeness(documents)
+
+        def worth(rows: int | slice) -> np.ndarray:
+            return (np.maximum(likeness[rows] - self.covered, 0) @ self.stakes + 1e-3) * gains[
+                rows
+            ] ** GAIN_POWER
+
+        # Worth only falls, so a stale figure is a bound, and only the leader needs working out again.
+        bounds = worth(slice(None))
         for _ in documents:
-            yield (best := int(ranks.argmax()))
-            ranks += np.log(1.001 - np.clip(vectors @ vectors[best], 0, 1))
-            ranks[best] = -np.inf
+            fresh = set()
+            while (best := int(bounds.argmax())) not in fresh:
+                bounds[best] = worth(best)
+                fresh.add(best)
+            bounds[best], self.covered = -1, np.maximum(self.covered, likeness[best])
+            yield int(documents[best])
+
+    def _likeness(self, documents: np.ndarray) -> np.ndarray:
+        cosines = unit(self.space.dense(documents)) @ self.pool.T
+        return np.square(np.maximum(cosines, 0, out=cosines), out=cosines)

@@ -15,14 +15,15 @@ from dpbd_backend.rules import Candidate
 from dpbd_backend.sampling.costs import Costs
 from dpbd_backend.sampling.items import Document, Question
 
-# What the first of each kind teaches, where the first label teaches one.
-HIGHLIGHTS_GAIN = 0.6
-SCREEN_GAIN = 0.6
+# What the first of each kind teaches, where the first label on a short document teaches one.
+HIGHLIGHTS_GAIN = 0.8
+SCREEN_GAIN = 1.2
+LEXICAL_WORTH = 2.0  # with no encoder to say what words mean, people's word for it is worth more
 USUAL_HIGHLIGHTS = 2
 USUAL_REVIEW = 3  # candidates
 USUAL_ACCEPTANCE = 0.5
 PRIOR_VERDICTS = 16
-DECAY = 0.5
+QUICK_READING = 4.0  # seconds
 
 
 @dataclass
@@ -33,15 +34,21 @@ class Tally:
     explained: float  # demonstrations with highlights
     screens: float  # of proposals
     acceptance: float  # the share of proposals accepted
-    class_count: int
+    rule_worth: float = 1.0
 
     @classmethod
-    def of(cls, evidence: Evidence, class_count: int, pending: int = 0) -> Tally:
+    def of(cls, evidence: Evidence, embedded: bool, pending: int = 0) -> Tally:
         shown = [each for each in evidence.demonstrations if each.index not in evidence.held_out]
         proposed = [each.accepted for each in evidence.standings().values() if each.origin is Origin.PROPOSED]
         acceptance = (sum(proposed) + PRIOR_VERDICTS * USUAL_ACCEPTANCE) / (len(proposed) + PRIOR_VERDICTS)
         screens = (len(proposed) + pending) / RULES_A_SCREEN
-        return cls(len(shown), sum(bool(each.spans) for each in shown), screens, acceptance, class_count)
+        return cls(
+            len(shown),
+            sum(bool(each.spans) for each in shown),
+            screens,
+            acceptance,
+            1 if embedded else LEXICAL_WORTH,
+        )
 
 
 def schedule(
@@ -49,22 +56,20 @@ def schedule(
 ) -> Iterator[Document | Question]:
     """`reading` is the seconds that a usual document takes."""
     explaining = USUAL_HIGHLIGHTS * costs.highlight + costs.judging(USUAL_REVIEW)
+    label_gain = (reading / QUICK_READING) ** 0.5  # a longer document teaches more
     while True:
-        label_rate = _returns(tally.labels) / reading
-        screen_gain = SCREEN_GAIN * min(1, tally.acceptance / USUAL_ACCEPTANCE) * _returns(tally.screens)
-        if screen_gain / costs.judging(RULES_A_SCREEN) > label_rate and (screen := next(screens, None)):
+        # Reasons dry up faster than labels do, since the most telling words come first.
+        label_rate = label_gain / (1 + tally.labels) ** 0.5 / reading
+        screen_gain = SCREEN_GAIN * min(1, tally.acceptance / USUAL_ACCEPTANCE) / (1 + tally.screens)
+        screen_rate = tally.rule_worth * screen_gain / costs.judging(RULES_A_SCREEN)
+        highlights_rate = tally.rule_worth * HIGHLIGHTS_GAIN / (1 + tally.explained) / explaining
+        if screen_rate > label_rate and (screen := next(screens, None)):
             tally.screens += 1
             yield Question(screen)
         elif (index := next(documents, None)) is not None:
-            ask_why = (
-                tally.explained == 0 or HIGHLIGHTS_GAIN * _returns(tally.explained) / explaining > label_rate
-            )
+            ask_why = tally.explained == 0 or highlights_rate > label_rate
             tally.labels += 1
             tally.explained += ask_why
             yield Document(index, ask_why)
         else:
             return
-
-
-def _returns(count: float) -> float:
-    return (1 + count) ** -DECAY

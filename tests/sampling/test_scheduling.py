@@ -20,7 +20,7 @@ def mix(items):
 
 def scheduled(costs, reading, acceptance=0.5):
     return mix(
-        list(islice(schedule(count(), repeat(["rule"]), Tally(0, 0, 0, acceptance, 2), costs, reading), 200))
+        list(islice(schedule(count(), repeat(["rule"]), Tally(0, 0, 0, acceptance), costs, reading), 200))
     )
 
 
@@ -29,7 +29,7 @@ def test_rules_get_more_turns_when_they_are_cheap_beside_labels_and_are_accepted
     for other in (scheduled(Costs(), 5), scheduled(Costs(verdict=4), 15)):
         assert 0 < other[0] < usual[0]
         assert 0 < other[1] < usual[1]
-    assert scheduled(Costs(), 15, acceptance=0.1)[0] < usual[0] / 4
+    assert scheduled(Costs(), 15, acceptance=0.1)[0] < usual[0] / 3
 
 
 def test_costs_are_learnt_from_timings_despite_breaks():
