@@ -5,6 +5,8 @@ from dpbd_backend.errors import DpbdError
 from dpbd_backend.service import function_jobs
 from dpbd_backend.service.export import labels_table
 from dpbd_backend.service.functions import apply_functions, function_fields
+from dpbd_backend.service.loops import Loops
+from dpbd_backend.service.project import Project
 from tests.dashboard.offline import Filled, read
 from tests.live.stack import eventually
 
@@ -112,3 +114,17 @@ def test_mistakes_in_the_module_are_named(tmp_path, source, message):
 def test_a_module_that_is_not_there(tmp_path):
     with pytest.raises(DpbdError, match="Set DPBD_FUNCTIONS"):
         apply_functions("no.such.module", Corpus.build(TEXTS).shards[0], FIELDS, tmp_path)
+
+
+def test_a_restart_without_the_module_retrains_without_its_votes(backend, tmp_path, monkeypatch):
+    (module := tmp_path / "lfs.py").write_text(PLAIN)
+    monkeypatch.setattr(backend.settings, "functions", str(module))
+    filled = Filled(backend, TEXTS, LABELS, gold=False, share=0, fields=FIELDS)
+    filled.loops.stop(wait=5)
+    restarted = Loops(Project(backend.studio, filled.ledger, backend.data_dir), backend.runner)
+    assert len(restarted.project.artefact.fitted.rules) == 2
+    restarted.start()
+    try:
+        eventually(lambda: not restarted.project.artefact.fitted.rules)
+    finally:
+        restarted.stop(wait=5)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from dpbd_backend import Options, Rule, Workbench
-from dpbd_backend.dashboard.formats import percent
+from dpbd_backend.dashboard.formats import percent, points
 from dpbd_backend.dashboard.site import PAGES
 from dpbd_backend.service.steps import LABELS_ONLY, read_steps
 from tests.dashboard.offline import Filled, read, tickets
@@ -165,9 +165,11 @@ def test_history_and_the_curves_show_each_models_own_figures(backend, client):
 
     client.post(filled.path + "history/undo", data={"edit": filled.project.view().replay.edits[0].id})
     after = accuracy(filled.trained().artefact.fitted.probabilities)
-    assert after > before
-    assert f'"my" -> bug {100 * (after - before):+.1f}' in read(client, filled.path + "history")
-    assert f"End model Labels every document {100 * (after - before):+.1f}" in read(
+    change = points(after - before) if after != before else "±0"
+    lost = points(-len({*alone.matches('"the" -> bug'), *alone.matches('"my" -> bug')}) / 300)
+    effect = rf"Undid .*? bug {re.escape(change)} \S+ to \S+ · n = {len(dev)} {lost} "
+    assert re.search(effect, read(client, filled.path + "history"))
+    assert f"End model Labels every document {change} {percent(after)}" in read(
         client, filled.path, "quality"
     )
 
@@ -189,3 +191,12 @@ def test_the_last_error_stays_after_it_has_cleared(client, small):
     assert "needs attention" in read(client, small.path + "rules")
     del small.project.problems["sync"]
     assert re.search("Label Studio does not answer.*since cleared", read(client, small.path, "jobs"))
+
+
+def test_a_project_with_no_index_yet_and_one_that_is_unknown(client, small):
+    small.loops.stop(wait=5)
+    small.project.corpus = None
+    response = client.get(small.path + "rules")
+    assert (response.status_code, "This page will open by itself" in response.text) == (409, True)
+    response = client.get("/projects/999/")
+    assert (response.status_code, "dpbd attach 999" in response.text) == (404, True)
