@@ -8,6 +8,7 @@ import re
 import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12
 TOKENS_READ = 128
 CHARACTERS_READ = 20 * TOKENS_READ
 ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+NEEDED = "config.json, tokenizer.json, and BERT weights in model.safetensors or an ONNX export"
+ENGLISH_VOCABULARIES = (28_996, 30_522, 30_527, 50_265)  # the sizes of BERT's, MPNet's and RoBERTa's
 E5_NAME = re.compile(r"\be5\b")
 
 
@@ -61,11 +64,14 @@ class Network:
         self._prefix = "query: " if E5_NAME.search(Path(name).name.lower()) else ""
 
     def languages(self) -> list[str]:
-        """The languages that the model's card lists, if it has one."""
+        """The languages that the model's card lists or its vocabulary shows; none if neither says."""
         from huggingface_hub.repocard import metadata_load
 
-        card = self._file("README.md")
-        listed = ((card and metadata_load(card)) or {}).get("language") or []
+        listed = []
+        with suppress(EncoderError):
+            listed = (metadata_load(self._file("README.md")) or {}).get("language") or []
+        if not listed and self._config.get("vocab_size") in ENGLISH_VOCABULARIES:
+            return ["en"]
         return [str(code) for code in ([listed] if isinstance(listed, str) else listed)]
 
     def encode(self, texts: Sequence[str], batch: int, threads: int) -> np.ndarray:
@@ -89,10 +95,14 @@ class Network:
         return np.round(127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)).astype(np.int8)
 
     @cached_property
+    def _config(self) -> dict[str, Any]:
+        return json.loads(self._file("config.json").read_text(encoding="utf-8"))
+
+    @cached_property
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_file(str(self._needed("tokenizer.json")))
+        tokenizer = Tokenizer.from_file(str(self._file("tokenizer.json")))
         tokenizer.no_padding()
         tokenizer.enable_truncation(TOKENS_READ)
         return tokenizer
@@ -105,38 +115,36 @@ class Network:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # texts run side by side, which scales better
-        config = json.loads(self._needed("config.json").read_text(encoding="utf-8"))
-        if config.get("model_type") == "bert" and (weights := self._file("model.safetensors")):
-            # Higher levels fuse each residual into an operator that is several times slower.
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-            return onnxruntime.InferenceSession(bert_graph(config, weights), options)
-        return onnxruntime.InferenceSession(self._needed(*ONNX_FILES), options)
+        config = self._config
+        weights = self._file(*["model.safetensors"] * (config.get("model_type") == "bert"), *ONNX_FILES)
+        if weights.suffix == ".onnx":
+            return onnxruntime.InferenceSession(weights, options)
+        # Higher levels fuse each residual into an operator that is several times slower.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        return onnxruntime.InferenceSession(bert_graph(config, weights), options)
 
-    def _needed(self, *names: str) -> Path:
-        if found := next(filter(None, map(self._file, names)), None):
-            return found
-        raise EncoderError(
-            f"The encoder {self.name} has no {names[0]}. Give a hub name or a folder with config.json, "
-            "tokenizer.json, and BERT weights in model.safetensors or an ONNX export."
-        )
+    def _file(self, *names: str) -> Path:
+        """The first of these files that the model has."""
+        if not Path(self.name).is_dir():
+            return self._fetched(names)
+        for path in (Path(self.name, name) for name in names):
+            if path.is_file():
+                return path
+        raise EncoderError(f"The encoder {self.name} has no {names[0]}. It needs {NEEDED}.")
 
-    def _file(self, name: str) -> Path | None:
-        if Path(self.name).is_dir():
-            return path if (path := Path(self.name, name)).is_file() else None
+    def _fetched(self, names: Sequence[str]) -> Path:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
-        from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
-        try:
-            # A file once fetched is kept to: it needs no network, and cached vectors stay comparable.
-            cached = try_to_load_from_cache(self.name, name)
-            return Path(cached if isinstance(cached, str) else hf_hub_download(self.name, name))
-        except Exception as error:  # the hub's errors share no base with those of its HTTP client
-            if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
-                return None
-            raise EncoderError(
-                f"The encoder {self.name} is not a folder and could not be fetched from the Hugging Face hub "
-                f"({type(error).__name__}). Check its name and the network, or give a folder."
-            ) from error
+        # A file once fetched is kept to: it needs no network, and cached vectors stay comparable.
+        for fetch in (try_to_load_from_cache, hf_hub_download):
+            for name in names:
+                with suppress(Exception):  # the hub's errors share no base with those of its HTTP client
+                    if isinstance(path := fetch(self.name, name), str):
+                        return Path(path)
+        raise EncoderError(
+            f"The encoder {self.name} is not a folder and could not be fetched from the Hugging Face hub. "
+            f"Check its name and the network, or give a folder with {NEEDED}."
+        )
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -1,3 +1,6 @@
+import json
+
+import huggingface_hub
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
@@ -5,6 +8,7 @@ from scipy.special import erf, softmax
 from tokenizers import Tokenizer
 
 from dpbd_backend import DpbdError
+from dpbd_backend.corpus.bert_graph import bert_graph
 from dpbd_backend.corpus.encoder import DEFAULT_ENCODER, Encoder, unit
 from dpbd_backend.corpus.encoder_choice import objection, seems_english
 from tests.learning.topics import documents, write_encoder
@@ -80,6 +84,8 @@ def test_an_english_encoder_is_kept_from_other_languages(tmp_path):
     assert "another language" in objection(Encoder(DEFAULT_ENCODER), "en", GERMAN)
     assert objection(Encoder(write_encoder(tmp_path / "english", "en")), "de", GERMAN)
     assert objection(Encoder(write_encoder(tmp_path / "both", ["en", "de"])), "de", GERMAN) is None
+    (tmp_path / "config.json").write_text('{"vocab_size": 30522}')  # no card, but English BERT's vocabulary
+    assert objection(Encoder(str(tmp_path)), "de", GERMAN)
 
 
 def test_the_default_encoder_knows_what_sentences_mean():
@@ -88,3 +94,18 @@ def test_the_default_encoder_knows_what_sentences_mean():
     for vectors in Encoder(DEFAULT_ENCODER).encode(texts):
         _, alike, unlike = unit(vectors) @ unit(vectors)[0]
         assert alike > unlike + 0.05
+
+
+def test_a_hub_model_with_only_an_onnx_export_is_used(tmp_path, monkeypatch):
+    name, texts = write_encoder(tmp_path), documents(3)[0]
+    config = json.loads((tmp_path / "config.json").read_text())
+    (tmp_path / "model.onnx").write_bytes(bert_graph(config, tmp_path / "model.safetensors"))
+
+    def download(_, file):
+        if file not in ("config.json", "tokenizer.json", "model.onnx"):
+            raise ConnectionError
+        return str(tmp_path / file)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    [exported], [built] = Encoder("someone/model").encode(texts), Encoder(name).encode(texts)
+    assert (unit(exported) * unit(built)).sum(axis=1).min() > 0.999
