@@ -16,7 +16,7 @@ from dpbd_backend.errors import DpbdError
 from dpbd_backend.rules import conditions as c
 from dpbd_backend.rules import places as p
 from dpbd_backend.rules.concepts import Concepts, entry_condition
-from dpbd_backend.rules.regexes import matching_texts, regex_spans
+from dpbd_backend.rules.regexes import every_match, matching_texts, regex_spans
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
@@ -154,10 +154,7 @@ class Matcher:
         if not isinstance(part, c.Regex):
             return np.bincount(shard.token_document[self._located(part, number).starts], minlength=len(shard))
         # Several matches may lie in one token, as digits do.
-        counts = np.zeros(len(shard), dtype=int)
-        for document in matching_texts(part, shard.texts):
-            counts[document] = len(regex_spans(part, shard.texts[document]))
-        return counts
+        return np.bincount(every_match(part, shard.texts)[0], minlength=len(shard))
 
     def _located(self, condition: c.Condition, number: int) -> p.Places:
         unsettled = any(self._unsettled(part) for part in condition.walk())
@@ -185,7 +182,7 @@ class Matcher:
 
         def here(part: c.Condition) -> p.Places:
             if isinstance(part, c.Regex):
-                return p.regex_places(shard, part, [document])
+                return p.regex_places(shard, part, document)
             if isinstance(part, c.Or):
                 return p.union(map(here, part.parts))
             places = self._located(part, number)

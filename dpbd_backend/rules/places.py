@@ -10,7 +10,7 @@ import numpy as np
 from dpbd_backend.corpus import Shard, Tokeniser, term_of
 from dpbd_backend.corpus.tokens import Kind
 from dpbd_backend.rules.conditions import Join, Lemma, Phrase, Regex
-from dpbd_backend.rules.regexes import matching_texts, regex_spans
+from dpbd_backend.rules.regexes import every_match, regex_spans
 
 BUILT_IN_ENTITIES = {"URL": Kind.URL, "EMAIL": Kind.EMAIL, "NUMBER": Kind.NUMBER}
 
@@ -61,14 +61,30 @@ def kind_places(shard: Shard, kind: Kind) -> Places:
     return Places(starts, starts + 1)
 
 
-def regex_places(shard: Shard, regex: Regex, documents: Iterable[int] | None = None) -> Places:
-    """The tokens that each match touches."""
-    documents = matching_texts(regex, shard.texts) if documents is None else documents
-    found = [
-        shard.tokens_under(document, regex_spans(regex, shard.texts[document])) for document in documents
-    ]
-    runs = np.concatenate([np.zeros((0, 2), dtype=np.int32), *found])
-    return union([Places(runs[:, 0], runs[:, 1]).where(runs[:, 0] < runs[:, 1])])
+def regex_places(shard: Shard, regex: Regex, document: int | None = None) -> Places:
+    """The tokens that each match touches, in one document or in them all."""
+    if document is not None:
+        starts, ends = shard.tokens_under(document, regex_spans(regex, shard.texts[document])).T
+    else:
+        documents, spans = every_match(regex, shard.texts)
+        starts, ends = (_tokens_before(shard, documents, offsets) for offsets in spans.T)
+        # A match may begin inside a token.
+        inside = np.flatnonzero(starts > shard.document_starts[documents])
+        before = starts[inside] - 1
+        starts[inside] -= (
+            shard.token_offset[before] + shard.form_length[shard.token_form[before]] > spans[inside, 0]
+        )
+    return union([Places(starts, ends).where(starts < ends)])
+
+
+def _tokens_before(shard: Shard, documents: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The position of each document's first token at or after an offset: many binary searches at once."""
+    low, high = (shard.document_starts[documents + side].astype(np.int64) for side in (0, 1))
+    while (searching := low < high).any():
+        middle = (low + high) // 2
+        earlier = searching & (shard.token_offset.take(middle, mode="clip") < offsets)
+        low, high = np.where(earlier, middle + 1, low), np.where(earlier, high, middle)
+    return low
 
 
 def chain_places(shard: Shard, parts: Sequence[Places], joins: Sequence[Join]) -> list[Places]:

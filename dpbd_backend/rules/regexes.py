@@ -25,6 +25,7 @@ def compiled(regex: Regex) -> Any:
     options.case_sensitive, options.log_errors = regex.exact, False
     try:
         program = re2.compile(regex.pattern, options)
+        re2.compile(f"({regex.pattern})", options)  # as Arrow does, which an unclosed \Q would break
     except (re2.error, UnicodeError) as error:
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         raise DpbdError(
@@ -40,6 +41,28 @@ def matching_texts(regex: Regex, texts: Strings) -> np.ndarray:
     compiled(regex)
     found = pc.match_substring_regex(texts.arrow(), regex.pattern, ignore_case=not regex.exact)
     return np.flatnonzero(found.to_numpy(zero_copy_only=False))
+
+
+def every_match(regex: Regex, texts: Strings) -> tuple[np.ndarray, np.ndarray]:
+    """The text (matches,) and the offsets (matches, 2) of each match that is not empty.
+
+    Arrow does not report where matches are, so it fences each with a byte that UTF-8 never holds.
+    """
+    matching = matching_texts(regex, texts)
+    if not len(matching):
+        return matching, np.zeros((0, 2), dtype=np.int64)
+    pattern = regex.pattern if regex.exact else f"(?i){regex.pattern}"
+    fenced = pc.replace_substring_regex(texts.arrow().take(matching), pattern, b"\xff\\0\xff")
+    starts = np.frombuffer(fenced.buffers()[1], np.int64, len(matching) + 1)
+    utf8 = np.frombuffer(fenced.buffers()[2], np.uint8, starts[-1])
+    high = np.flatnonzero(utf8 >= 0x80)
+    fences = high[utf8[high] == 0xFF].reshape(-1, 2)
+    uncounted = high[(utf8[high] == 0xFF) | (utf8[high] < 0xC0)]  # bytes that begin no code point
+    rows = np.searchsorted(starts, fences[:, 0], "right") - 1
+    firsts = starts - np.searchsorted(uncounted, starts)
+    spans = fences - np.searchsorted(uncounted, fences) - firsts[rows, None]
+    filled = spans[:, 0] < spans[:, 1]
+    return matching[rows[filled]], spans[filled]
 
 
 def regex_spans(regex: Regex, text: str) -> np.ndarray:

@@ -22,6 +22,7 @@ FRONT = 10  # tasks put in order after each retrain; a write takes Label Studio 
 # Label Studio says "no more tasks" if others hold every scored one, so keep far more than there are people.
 FEWEST_QUEUED = 30
 MOST_OPEN_PROPOSALS = 2
+PROPOSALS_DUE = 3  # places from the head of the plan
 AUDIT_EVERY = 10
 Entry = tuple[int, Callable[[], list[Json]]]  # a task, and how to make its prediction's result
 
@@ -78,16 +79,16 @@ class Stream:
         audited = sum(
             index < len(view.splits.names) and view.splits.names[index] == "audit" for index in served
         )
+        # The scheduler counts open screens as asked already, so they must not sink behind newer items.
         proposals = self.project.helpers.open_proposals()
-        spare = MOST_OPEN_PROPOSALS - len(proposals)
-        judged = {judgement.rule for judgement in view.replay.evidence.judgements}
-        for item in items:
+        yield from ((task, list) for task in proposals if task)
+        for place, item in enumerate(items):
             if isinstance(item, Question):
-                # A screen that is already there is never withdrawn, as somebody may have it open.
-                if not proposals and spare > 0:
-                    spare -= 1
-                    proposals.append(self._propose(view, item, judged | set(self.project.helpers.pending())))
-                if proposals and (task := proposals.pop(0)):
+                # A screen is never withdrawn, as somebody may have it open. So it is made only when nearly due,
+                # and only once somebody has begun.
+                due = place < PROPOSALS_DUE and len(proposals) < MOST_OPEN_PROPOSALS and done
+                if due and (task := self._propose(view, item)):
+                    proposals.append(task)
                     yield task, list
             elif item.index not in done:
                 if audit and documents + 1 >= AUDIT_EVERY * (audited + 1):
@@ -112,8 +113,9 @@ class Stream:
         if (task := self.ledger.task_of(index)) is not None:
             yield task, result
 
-    def _propose(self, view: View, question: Question, asked: set) -> int | None:
+    def _propose(self, view: View, question: Question) -> int | None:
         # Verdicts may have come in while the job ran.
+        asked = {*view.replay.evidence.standings(), *self.project.helpers.pending()}
         candidates = [candidate for candidate in question.candidates if candidate.rule not in asked]
         if len(candidates) * 2 < len(question.candidates):
             return None

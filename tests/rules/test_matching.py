@@ -5,7 +5,9 @@ import pytest
 
 from dpbd_backend import DpbdError
 from dpbd_backend.corpus import Corpus
-from dpbd_backend.rules import Matcher, parse_condition
+from dpbd_backend.corpus.strings import Strings
+from dpbd_backend.rules import Matcher, Regex, parse_condition
+from dpbd_backend.rules.regexes import every_match, regex_spans
 
 
 def matches(condition, text, language="en"):
@@ -90,3 +92,11 @@ def test_real_german_and_chinese(shared_data, name, language, word):
     assert found <= containing
     # German joins words, and a part of a word is no match.
     assert len(found) > (0.6 if language == "de" else 0.999) * len(containing) > 20
+
+
+@pytest.mark.parametrize("pattern", [r"\bso", "^so", "o*", r"é|\pN", r"o\b", "(?s).", "so$", r"\Qs\E"])
+def test_a_regex_is_found_at_the_same_places_in_bulk_as_in_one_text(pattern):
+    texts, regex = ["soso so\nso", "", "é🙂 so 12 café", "none"], Regex(pattern)
+    documents, spans = every_match(regex, Strings.pack(texts))
+    for number, text in enumerate(texts):
+        assert spans[documents == number].tolist() == regex_spans(regex, text).tolist()

@@ -108,6 +108,7 @@ def test_rules_are_read_as_people_type_them(typed, printed):
         ('"a"', 3, "-> and a class"),
         ('"a" -> two words', 11, "Quote a class"),
         ('"a" or /(?<=x)y/ -> x', 7, "look-around"),
+        (r"/\Qa/ -> x", 0, "cannot be run"),
         ('words < 5 before "a" -> x', 10, "before needs words"),
         ('"a" near "b" within 1.5 -> x', 20, "whole number"),
         ('" " -> x', 0, "no words"),

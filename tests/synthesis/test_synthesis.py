@@ -66,6 +66,12 @@ def test_unlinked_highlights_yield_and_and_or():
         assert considered(bench) & {f'"great" {word} "wonderful"', f'"wonderful" {word} "great"'}
 
 
+def test_linked_highlights_are_not_offered_as_alternatives():
+    bench = workbench(text := "great and wonderful")
+    bench.demonstrate(0, "positive", [span(text, "great"), span(text, "wonderful")], [Link(0, 1)])
+    assert not any(" or " in condition for condition in considered(bench))
+
+
 def test_a_long_highlight_yields_its_parts_with_their_negation():
     bench = workbench(text := "Honestly it is not worth the trouble at all")
     bench.demonstrate(0, "negative", [span(text, "it is not worth the trouble")])
