@@ -42,6 +42,8 @@ class Retrainer:
         if self._awaiting_functions():
             return
         view = self.project.view()
+        if len(view.bench.corpus) < self.project.ledger.document_count:
+            return  # a model of this revision must cover the documents that came a moment ago
         artefact, revision = view.artefact, view.replay.revision
         if artefact is None or artefact.revision < revision or not artefact.folder.exists():
             order = {
