@@ -151,6 +151,7 @@ def _stream(project: Project) -> Check:
     queued = project.ledger.rows(
         """SELECT EXISTS (SELECT 1 FROM queue q WHERE q.project = ?1 AND q.task = a.task) FROM annotations a
            WHERE project = ?1 AND side = 'own' AND helper IS NULL AND NOT retracted AND created_at > ?2
+               AND seconds IS NOT NULL -- a script's annotations are not timed
            ORDER BY created_at DESC LIMIT ?3""",
         project.record.connected_at,
         RECENT_ANSWERS,

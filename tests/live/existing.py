@@ -24,7 +24,7 @@ def tickets(count):
         return list(csv.DictReader(file))[:count]
 
 
-def existing_project(studio, documents=120, annotated=6, config=CONFIG, **settings):
+def existing_project(studio, documents=50, annotated=6, config=CONFIG, **settings):
     made = {"title": "Inbox", "label_config": config, "expert_instruction": "<p>Ask Q&amp;A.</p>"}
     project = studio.call("POST", "/api/projects/", made | settings)["id"]
     tasks = [

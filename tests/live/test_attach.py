@@ -1,10 +1,14 @@
 """Attaching and detaching, on a Label Studio as it comes."""
 
+import re
+from contextlib import closing
+
 import pytest
 
 from dpbd_backend import DpbdError
 from dpbd_backend.studio.config import classification_config, wrapped
 from dpbd_backend.studio.layout import read_layout
+from tests.live.browser import Annotator
 from tests.live.existing import CONFIG, everything_in, existing_project, settings_of, tickets, topic, upload
 from tests.live.stack import choice, eventually, highlight, rules_on
 
@@ -52,7 +56,7 @@ def test_attach_in_place_detach_and_come_back(stock_stack):
     with pytest.raises(DpbdError, match="already attached"):
         stack.client.attach(number)
 
-    review = demonstrate(studio, number, "charged", "billing")
+    review = demonstrate(studio, number, "refund", "billing")
     rule, tick = next(iter(rules_on(review, "dpbd_candidates").items()))
     studio.submit(review, [choice("dpbd_rules", tick, on="title")])
     unanswered = demonstrate(studio, number, "password", "account")
@@ -62,7 +66,7 @@ def test_attach_in_place_detach_and_come_back(stock_stack):
     tab = next(
         view for view in studio.call("GET", "/api/dm/views/", project=number) if view["data"].get("filters")
     )
-    assert studio.call("GET", "/api/tasks/", view=tab["id"], include="id")["total"] == 120
+    assert studio.call("GET", "/api/tasks/", view=tab["id"], include="id")["total"] == 50
 
     still_open = next(
         task
@@ -79,12 +83,12 @@ def test_attach_in_place_detach_and_come_back(stock_stack):
     assert after | {"label_config": CONFIG} == before | {
         "expert_instruction": "<p>Ask Q&amp;A.</p><p>Be kind.</p>"
     }
-    assert (len(tasks), sum(len(task["annotations"]) for task in tasks)) == (120, 8)
+    assert (len(tasks), sum(len(task["annotations"]) for task in tasks)) == (50, 8)
     assert not any(p["result"] for task in tasks if not task["annotations"] for p in task["predictions"])
     assert studio.call("GET", "/api/dm/views/", project=number) == []
     studio.submit(still_open, [topic("bug")], parent_prediction=still_open["predictions"][0]["id"])
     assert rules_in_use(project) == {rule, '"parcel" -> delivery'}
-    assert len(project.labels()) == 120
+    assert len(project.labels()) == 50
     with pytest.raises(DpbdError, match="already detached"):
         project.detach()
 
@@ -101,6 +105,24 @@ def test_attach_in_place_detach_and_come_back(stock_stack):
     assert settings_of(studio, number)["model_version"] == "dpbd queue"
     assert eventually(lambda: review_of(studio, number, unanswered), step=0.5)
     assert review_of(studio, number, review) is None
+    project.detach()
+
+
+def test_annotators_keep_their_class_keys_and_can_highlight_the_body(stock_stack, stock_studio, browser):
+    number, _ = existing_project(stock_stack.studio, 20, annotated=0)
+    (project := stock_stack.client.attach(number)).define_concept("money", ["refund"])
+    project.wait()
+    person = Annotator(browser, stock_studio.url, stock_studio.login, stock_studio.password)
+    with closing(person.page.context):
+        task = person.start(number)
+        # The harness looks for words in the first text, which is the subject.
+        person.page.locator(".lsf-htx-richtext").first.evaluate("subject => subject.className = ''")
+        person.highlight(word := max(re.findall(r"\w+", task["data"]["body"]), key=len))
+        person.press("2")
+        person.submit()
+    (annotation,) = stock_stack.studio.whole_tasks(number, [task["id"]])[0]["annotations"]
+    given = {item["from_name"]: item["value"] for item in annotation["result"]}
+    assert (given["topic"]["choices"], given["dpbd_spans_message"]["text"]) == (["delivery"], word)
     project.detach()
 
 
@@ -152,9 +174,9 @@ def test_a_companion_follows_a_project_and_leaves_it_untouched(stock_stack):
     assert "other predictions" in done.stderr
     project = stack.client.project(source)
     assert int(done.stdout.split()[-1]) == project.id != source
-    assert (project.status()["documents"], project.status()["labelled"]) == (121, 6)
+    assert (project.status()["documents"], project.status()["labelled"]) == (51, 6)
     assert settings_of(studio, project.id)["expert_instruction"].startswith("<p>Ask Q&amp;A.</p><h3>")
-    assert rules_on(demonstrate(studio, project.id, "charged", "billing"), "dpbd_candidates")
+    assert rules_on(demonstrate(studio, project.id, "refund", "billing"), "dpbd_candidates")
     project.wait()
     assert everything_in(studio, source) == before
 
@@ -169,7 +191,7 @@ def test_a_companion_follows_a_project_and_leaves_it_untouched(stock_stack):
     assert labels.loc[ids[21], "text"] == "Edited\n\nNew words"
 
     sent = project.write_predictions()
-    assert (sent["project"], sent["predictions"]) == (source, 121)
+    assert (sent["project"], sent["predictions"]) == (source, 51)
     assert settings_of(studio, source) == before[0]
     written = studio.whole_tasks(source, [ids[20]])[0]["predictions"]
     assert [(each["model_version"], each["result"]) for each in written] == [
@@ -179,10 +201,22 @@ def test_a_companion_follows_a_project_and_leaves_it_untouched(stock_stack):
     before = everything_in(studio, source)
     project.detach()
     assert stack.client.attach(source).id == project.id
-    assert project.wait()["documents"] == 121
+    assert project.wait()["documents"] == 51
     assert everything_in(studio, source) == before
     studio.call("DELETE", f"/api/projects/{project.id}/")
     assert "no longer in Label Studio" in project.detach()[0]
+
+
+def test_the_owners_webhook_asks_for_a_companion_and_is_left_alone(stack):
+    number, _ = existing_project(stack.studio, 0)
+    stack.studio.call("POST", "/api/webhooks/", {"project": number, "url": f"{stack.url}/theirs"})
+    before = everything_in(stack.studio, number)
+    assert stack.client.plan_attach(number)["companion"]
+    project = stack.client.attach(number, companion=False)
+    assert (project.id, len(stack.studio.call("GET", "/api/webhooks/", project=number))) == (number, 2)
+    project.detach()
+    assert everything_in(stack.studio, number) == before
+    assert stack.studio.call("GET", "/api/ml/", project=number) == []
 
 
 @pytest.mark.parametrize(

@@ -57,8 +57,10 @@ def test_an_address_that_label_studio_cannot_reach(stack, project):
 
 
 def test_people_who_bypass_the_queue(stack, project):
-    for task in [task for task in stack.studio.all_tasks(project.id) if not task["predictions"]][:5]:
-        stack.studio.submit(task, [topic("bug")])
+    # Imported with their answers, so that no retrain can queue them first.
+    answer = {"result": [topic("bug")], "lead_time": 4.0}
+    tasks = [{"data": {"subject": "Hello", "body": f"Number {n}"}, "annotations": [answer]} for n in range(5)]
+    stack.studio.import_tasks(project.id, tasks)
     project.wait()
     assert "Label Tasks As Displayed" in faults(stack, project)["stream"]
 
