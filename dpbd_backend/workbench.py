@@ -107,7 +107,7 @@ class Workbench:
         trained, fitted = self._last_fit()
         costs = Costs.learn(self.evidence.timings)
         documents = document_order(trained, fitted.probabilities, self.evidence, costs, self.seed)
-        tally = Tally.of(self.evidence, trained.space.projection is not None, len(pending))
+        tally = Tally.of(self.evidence, trained, len(pending))
         screens = self.proposals(pending) if questions else iter(())
         return list(islice(schedule(documents, screens, tally, costs, self._reading(costs)), max(n, 0)))
 

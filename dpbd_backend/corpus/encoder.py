@@ -67,7 +67,7 @@ class Network:
         """The languages that the model's card lists or its vocabulary shows; none if neither says."""
         from huggingface_hub.repocard import metadata_load
 
-        listed = []
+        listed: str | list = []
         with suppress(EncoderError):
             listed = (metadata_load(self._file("README.md")) or {}).get("language") or []
         if not listed and self._config.get("vocab_size") in ENGLISH_VOCABULARIES:

@@ -32,6 +32,7 @@ class Trained:
     votes: Votes
     label_model: LabelModel
     weights: Weights
+    named: bool  # whether embedded class names give the model a start
 
     @cached_property
     def beliefs(self) -> np.ndarray:
@@ -90,7 +91,8 @@ class Trainer:
             weights = train_bag_of_words(lessons, sample, np.isin(sample.documents, list(self.labels)))
         else:
             weights = train(lessons, sample, self.space.evenness)
-        return Trained(self.classes, self.space, sample, rules, votes, merger, weights)
+        named = self.space.projection is not None and len(self._names) > 1
+        return Trained(self.classes, self.space, sample, rules, votes, merger, weights, named)
 
     def _rule_phrases(self, trust: Mapping[Rule, float]) -> list[tuple[str, int]]:
         """The words of the plain rules that people accepted."""

@@ -27,6 +27,7 @@ class Entries:
     wording: sparse.csr_array
     vectors: np.ndarray  # (conditions, dimensions) unit rows: where it matches, and what it means
     opaque: np.ndarray  # (conditions,) whether a person must read matches to judge it
+    bland: np.ndarray  # (conditions,) whether it is stop words alone
 
     def __len__(self) -> int:
         return len(self.conditions)
@@ -66,7 +67,12 @@ class Catalogue:
         meaning = unit(company + unit(wording @ self.word_vectors[:, :MEANING_DIMENSIONS]))
         vectors = unit(np.hstack([unit(matches @ self._basis), meaning]))
         opaque = np.array([isinstance(condition, Similar | Concept) for condition in conditions], dtype=bool)
-        return Entries(conditions, matches, wording, vectors, opaque)
+        stop_words = self.space.corpus.tokeniser.stop_words
+        bland = [
+            isinstance(each, Phrase | Lemma) and stop_words.issuperset(each.text.split())
+            for each in conditions
+        ]
+        return Entries(conditions, matches, wording, vectors, opaque, np.array(bland, dtype=bool))
 
     def _wording(self, conditions: Sequence[Condition]) -> sparse.csr_array:
         numbers = self._word_numbers

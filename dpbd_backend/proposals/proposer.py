@@ -21,6 +21,7 @@ RULES_A_SCREEN = 8
 SHORTLIST = 1_500
 PRIOR_MATCHES = 3
 SAME_MATCHES = 0.7  # the overlap at which one rule restates another
+BLAND = 0.1
 MOST_JUDGED = 1_000  # the newest, to learn from
 
 
@@ -79,6 +80,9 @@ class Proposer:
         doubts = np.concatenate([part.entries.matches @ doubt for part in self._parts])
         opaque = np.concatenate([part.entries.opaque for part in self._parts])
         ranks = modes.priorities(self.mode, self.mu, self.sigma, doubts) / np.where(opaque, opaque_cost, 1)
+        if self.catalogue.space.projection is None:
+            # A lexical model with little evidence leans on whatever common words its few documents share.
+            ranks[np.concatenate([part.entries.bland for part in self._parts])] *= BLAND
         return ranks * (self.coverage >= self.catalogue.source.fewest_matches)
 
     def screens(self, priorities: np.ndarray, pending: Collection[Rule] = ()) -> Iterator[list[Candidate]]:

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 
 from dpbd_backend.evidence import Evidence, Origin
+from dpbd_backend.learning.trainer import Trained
 from dpbd_backend.proposals.proposer import RULES_A_SCREEN
 from dpbd_backend.rules import Candidate
 from dpbd_backend.sampling.costs import Costs
@@ -23,6 +25,7 @@ USUAL_HIGHLIGHTS = 2
 USUAL_REVIEW = 3  # candidates
 USUAL_ACCEPTANCE = 0.5
 PRIOR_VERDICTS = 16
+WARM_UP = 12  # labels and accepted rules, of two classes or more, where class names give no start
 QUICK_READING = 4.0  # seconds
 
 
@@ -35,19 +38,22 @@ class Tally:
     screens: float  # of proposals
     acceptance: float  # the share of proposals accepted
     rule_worth: float = 1.0
+    warm_up: float = 0  # labels to wait for before proposals are worth reading
 
     @classmethod
-    def of(cls, evidence: Evidence, embedded: bool, pending: int = 0) -> Tally:
+    def of(cls, evidence: Evidence, trained: Trained, pending: int = 0) -> Tally:
         shown = [each for each in evidence.demonstrations if each.index not in evidence.held_out]
-        proposed = [each.accepted for each in evidence.standings().values() if each.origin is Origin.PROPOSED]
-        acceptance = (sum(proposed) + PRIOR_VERDICTS * USUAL_ACCEPTANCE) / (len(proposed) + PRIOR_VERDICTS)
-        screens = (len(proposed) + pending) / RULES_A_SCREEN
+        standings = evidence.standings()
+        proposed = [each.accepted for each in standings.values() if each.origin is Origin.PROPOSED]
+        accepted = [rule.label for rule, each in standings.items() if each.accepted]
+        contrasted = len({*accepted, *(each.label for each in shown)}) > 1
         return cls(
-            len(shown),
-            sum(bool(each.spans) for each in shown),
-            screens,
-            acceptance,
-            1 if embedded else LEXICAL_WORTH,
+            labels=len(shown),
+            explained=sum(bool(each.spans) for each in shown),
+            screens=(len(proposed) + pending) / RULES_A_SCREEN,
+            acceptance=(sum(proposed) + PRIOR_VERDICTS * USUAL_ACCEPTANCE) / (len(proposed) + PRIOR_VERDICTS),
+            rule_worth=LEXICAL_WORTH if trained.space.projection is None else 1,
+            warm_up=0 if trained.named else WARM_UP - len(accepted) if contrasted else inf,
         )
 
 
@@ -63,7 +69,7 @@ def schedule(
         screen_gain = SCREEN_GAIN * min(1, tally.acceptance / USUAL_ACCEPTANCE) / (1 + tally.screens)
         screen_rate = tally.rule_worth * screen_gain / costs.judging(RULES_A_SCREEN)
         highlights_rate = tally.rule_worth * HIGHLIGHTS_GAIN / (1 + tally.explained) / explaining
-        if screen_rate > label_rate and (screen := next(screens, None)):
+        if tally.labels >= tally.warm_up and screen_rate > label_rate and (screen := next(screens, None)):
             tally.screens += 1
             yield Question(screen)
         elif (index := next(documents, None)) is not None:

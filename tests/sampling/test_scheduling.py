@@ -57,8 +57,17 @@ def test_one_at_a_time_gives_the_mix_of_a_batch():
     assert min(batch) >= 2
 
 
+def test_proposals_wait_until_there_is_something_to_go_on():
+    bench = workbench([f"{text} " * 8 for text in TEXTS[:200]])
+    label(bench, GOLD, np.flatnonzero(GOLD == 0)[:3])
+    assert mix(bench.next(40))[0] == 0
+    label(bench, GOLD, np.flatnonzero(GOLD == 1)[:3])
+    assert [isinstance(item, Question) for item in bench.next(7)] == [False] * 6 + [True]
+
+
 def test_slow_verdicts_bring_fewer_screens():
     bench = workbench([f"{text} " * 8 for text in TEXTS[:200]])
+    label(bench, GOLD, range(12))
     usual = mix(bench.next(40))[0]
     bench.evidence.timings = [Timing(90, rules=8), Timing(16, words=72)] * 20
     assert mix(bench.next(40))[0] < usual / 2
