@@ -26,7 +26,7 @@ class Errands:
     def suggested_entries(self, view: View, concept: str) -> list[str] | None:
         entries = view.replay.evidence.concepts[concept]
         answer = self._ask(view, {"kind": "suggest_entries", "entries": entries})
-        return answer and answer["entries"]
+        return answer["entries"] if answer else None
 
     def can_match(self, view: View, condition: Condition) -> bool:
         """Whether the cache has the vector of each `similar(...)` in a condition."""

@@ -22,6 +22,7 @@ from redis import Redis, RedisError
 from rq import Queue, Worker
 from rq.job import Job as RedisJob
 from rq.serializers import JSONSerializer
+from threadpoolctl import threadpool_limits
 
 from dpbd_backend.errors import DpbdError
 from dpbd_backend.service import jobs
@@ -175,6 +176,8 @@ def end_with_parent() -> None:
 
 
 def give_way(queue: str) -> None:
+    # BLAS threads spin while they wait for each other, which is ruinous on cores that we share.
+    threadpool_limits(1)
     if hasattr(os, "nice"):
         os.nice(NICENESS[queue])
 

@@ -17,10 +17,8 @@ class Person:
 
     def next_task(self, project):
         """None if the stream is empty."""
-        everything = {"selectedItems": {"all": True, "excluded": []}}
-        answer = self.http.post(
-            "/api/dm/actions", params={"id": "next_task", "project": project}, json=everything
-        )
+        # With a selection or an ordering in the body, this would be "Label Tasks As Displayed".
+        answer = self.http.post("/api/dm/actions", params={"id": "next_task", "project": project}, json={})
         return None if answer.status_code == 404 else answer.raise_for_status().json()
 
     def submit(self, task, result, **more):

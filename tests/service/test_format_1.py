@@ -18,7 +18,7 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
         store.executescript("UPDATE projects SET record = json_set(record, '$.active', json('false'))")
     with offline_backend(tmp_path) as backend:
         project = backend.find(2).project
-        assert len(read_steps(project.ledger)) > 3
+        assert len(read_steps(project.ledger, ["good", "bad"])) > 3
         eventually(lambda: project.corpus and project.view().artefact)
         evidence, labels = project.view().replay.evidence, labels_table(project).to_pydict()
 
