@@ -26,6 +26,7 @@ USUAL_REVIEW = 3  # candidates
 USUAL_ACCEPTANCE = 0.5
 PRIOR_VERDICTS = 16
 WARM_UP = 12  # labels and accepted rules, of two classes or more, where class names give no start
+FEW_CLASSES = 10  # beyond this, a label says ever more than a yes or no does
 QUICK_READING = 4.0  # seconds
 
 
@@ -47,12 +48,13 @@ class Tally:
         proposed = [each.accepted for each in standings.values() if each.origin is Origin.PROPOSED]
         accepted = [rule.label for rule, each in standings.items() if each.accepted]
         contrasted = len({*accepted, *(each.label for each in shown)}) > 1
+        worth = LEXICAL_WORTH if trained.space.projection is None else 1
         return cls(
             labels=len(shown),
             explained=sum(bool(each.spans) for each in shown),
             screens=(len(proposed) + pending) / RULES_A_SCREEN,
             acceptance=(sum(proposed) + PRIOR_VERDICTS * USUAL_ACCEPTANCE) / (len(proposed) + PRIOR_VERDICTS),
-            rule_worth=LEXICAL_WORTH if trained.space.projection is None else 1,
+            rule_worth=worth * min(1, FEW_CLASSES / len(trained.classes)) ** 0.5,
             warm_up=0 if trained.named else WARM_UP - len(accepted) if contrasted else inf,
         )
 
