@@ -129,6 +129,7 @@ def main() -> None:
         stack = running.enter_context(
             Stack(folder, studio.url, studio.token, redis=True, encoder=options.encoder)
         )
+        running.callback(lambda: print(stack.server.log.read_text()))
         with timed("import into Label Studio"):
             project = stack.client.create(texts, classes)
         with timed("from then until the queue is ready"):

@@ -100,7 +100,7 @@ class Timing:
 
 @dataclass
 class Evidence:
-    """All that is known about one corpus. Lists run from oldest to newest."""
+    """All that is known about one corpus. Of two answers on one thing, the later in its list is the newer."""
 
     demonstrations: list[Demonstration] = field(default_factory=list)
     judgements: list[Judgement] = field(default_factory=list)

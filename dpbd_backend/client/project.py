@@ -35,6 +35,10 @@ class Project:
     def status(self) -> dict[str, Any]:
         return self._connection.call("GET", self._path)
 
+    def summary(self) -> dict[str, Any]:
+        """The part of `status` that is quick to get: the state, the revisions and any problems."""
+        return self._connection.call("GET", self._path, brief=1)
+
     def wait(
         self,
         timeout: float | None = None,
@@ -66,7 +70,7 @@ class Project:
                 cause = " ".join(summary["problems"]) or "Allow it more time."
                 raise DpbdError(f"Project {self.id} is still {summary['state']}. {cause}")
             time.sleep(WAIT_STEP_SECONDS)
-            summary = self._connection.call("GET", self._path, brief=1)
+            summary = self.summary()
         return summary
 
     def configure(self, **options: Any) -> dict[str, Any]:
@@ -146,7 +150,7 @@ class Project:
 
     def _edit(self, changes: Iterable[dict[str, Any]]) -> int:
         # Rules are checked against the documents, so these have to be indexed first.
-        if self._connection.call("GET", self._path, brief=1)["state"] in ("importing", "indexing"):
+        if self.summary()["state"] in ("importing", "indexing"):
             self.wait(queue=False)
         body = {"author": _author(), "changes": list(changes)}
         return self._connection.call("POST", f"{self._path}/edits", body)["changed"]

@@ -14,8 +14,8 @@ from dpbd_backend.service.ledger import Ledger
 from dpbd_backend.studio.api import Json, Studio, StudioError
 from dpbd_backend.studio.layout import HELPER_KEY
 
-# An import that seemed to fail may still be on its way. After this long, a sync would have seen it.
-RESEND_SECONDS = 20
+# An import that we lost touch with may still be on its way: Label Studio keeps trying for half a minute.
+RESEND_SECONDS = 60
 
 
 class Helpers:

@@ -105,9 +105,9 @@ class Loops:
                         self._try("queue", self.stream.step)
 
     def _pause(self) -> bool:
-        """Keep off Label Studio while an annotator waits for a review. Returns whether we are stopping."""
+        """Keep off Label Studio while an annotator waits for it. Returns whether we are stopping."""
         until = time.monotonic() + LONGEST_PAUSE_SECONDS
-        while self.sync.submits_waiting and time.monotonic() < until:
+        while self.sync.annotator_waiting and time.monotonic() < until:
             time.sleep(JOB_CHECK_SECONDS)
         return self._stopping.is_set()
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
+from itertools import chain
 from sqlite3 import Row
 
 from dpbd_backend.evidence import Demonstration, Evidence, Judgement, Origin, Timing, Verdict
@@ -21,6 +22,7 @@ from dpbd_backend.service.edits import (
 )
 from dpbd_backend.service.ledger import OWN, Ledger
 from dpbd_backend.service.splits import Splits
+from dpbd_backend.studio.layout import Layout
 from dpbd_backend.studio.results import read_demonstration, read_verdicts
 from dpbd_backend.synthesis import file_highlights
 
@@ -42,6 +44,14 @@ class Answer:
     review_of: str | None = None
 
 
+@lru_cache(maxsize=50_000)
+def _remembered_demonstration(
+    result: str, layout: Layout, index: int, texts: tuple[str, ...]
+) -> Demonstration | None:
+    """Every submit replays every annotation, while the annotator waits."""
+    return read_demonstration(json.loads(result), layout, index, texts)
+
+
 class Replay:
     """A project's evidence at one revision. Nothing changes it once it is made."""
 
@@ -54,7 +64,7 @@ class Replay:
             self.revision, self._layout = ledger.revision, ledger.record.layout
             rows, self.edits = ledger.annotations(), read_edits(ledger)
         self.evidence = Evidence(held_out=splits.held_out)
-        self.evidence.judgements += [Judgement(rule, Verdict.ACCEPT) for rule in functions]
+        self._judged = {rule: [Judgement(rule, Verdict.ACCEPT)] for rule in functions}
         self.answers: list[Answer] = []
         # People's labels on held-out documents: they are exported and measured against, but never learnt.
         self.evaluation = Evidence()
@@ -69,9 +79,10 @@ class Replay:
             else:
                 self._read(event)
         # A class that left the config takes its rules with it, until it comes back.
-        self.evidence.judgements = [
-            j for j in self.evidence.judgements if j.rule.label in self._layout.classes
-        ]
+        self._judged = {
+            rule: given for rule, given in self._judged.items() if rule.label in self._layout.classes
+        }
+        self.evidence.judgements = list(chain.from_iterable(self._judged.values()))
 
     def labels(self) -> dict[int, str]:
         """Every person's label, evaluation rows included."""
@@ -79,7 +90,7 @@ class Replay:
 
     def verdicts_on(self, rule: Rule) -> dict[str, Verdict]:
         """Each author's verdict that counts."""
-        return self._verdicts.get(rule, {})
+        return {judgement.author: judgement.verdict for judgement in self._judged.get(rule, ())}
 
     def demonstration_of(self, rule: Rule) -> Answer | None:
         """The answer whose review first offered a rule."""
@@ -87,12 +98,9 @@ class Replay:
         key = next((review.review_of for review in reviews if review.review_of), None)
         return next((answer for answer in self.answers if answer.key == key and answer.demonstration), None)
 
-    @cached_property
-    def _verdicts(self) -> dict[Rule, dict[str, Verdict]]:
-        verdicts: dict[Rule, dict[str, Verdict]] = {}
-        for judgement in self.evidence.judgements:
-            verdicts.setdefault(judgement.rule, {})[judgement.author] = judgement.verdict
-        return verdicts
+    def _note(self, judgements: Iterable[Judgement]) -> None:
+        for judgement in judgements:
+            self._judged.setdefault(judgement.rule, []).append(judgement)
 
     def _read(self, row: Row) -> None:
         author = self._names.get(row["author"], f"user {row['author']}")
@@ -102,7 +110,7 @@ class Replay:
         )
         if row["rules"] is not None:
             answer = replace(answer, judgements=self._judgements(row, author), review_of=row["review_of"])
-            self.evidence.judgements += answer.judgements
+            self._note(answer.judgements)
             timing = Timing(row["seconds"], rules=len(answer.judgements))
         elif row["position"] is not None and row["position"] < len(self._matcher.corpus):
             answer = replace(answer, demonstration=self._demonstration(row))
@@ -120,21 +128,22 @@ class Replay:
             self.evidence.timings.append(timing)
 
     def _demonstration(self, row: Row) -> Demonstration | None:
-        index, result, shown = row["position"], json.loads(row["result"]), None
+        index, shown = row["position"], None
         if not row["skipped"]:
             one_part = len(self._layout.parts) == 1
             texts = [self._matcher.corpus[index]] if one_part else self._layout.fit(self._ledger.parts(index))
-            shown = read_demonstration(result, self._layout, index, texts)
+            shown = _remembered_demonstration(row["result"], self._layout, index, tuple(texts))
         if shown is None:
             self.evidence.skipped.add(index)
         elif index in self.evidence.held_out:
             self.evaluation.demonstrations.append(shown)
         else:
-            # A tab that was open during a rename still offers the old label.
-            spans = (
-                replace(span, concept=span.concept and self._current(span.concept)) for span in shown.spans
-            )
-            shown = replace(shown, spans=tuple(spans))
+            if self._renamed:  # a tab that was open during a rename still offers the old label
+                spans = (
+                    replace(span, concept=span.concept and self._current(span.concept))
+                    for span in shown.spans
+                )
+                shown = replace(shown, spans=tuple(spans))
             self.evidence.demonstrations.append(shown)
             file_highlights(self._matcher, shown, self.evidence.concepts)
         return shown
@@ -153,15 +162,12 @@ class Replay:
         )
 
     def _apply(self, change: Change, author: str) -> None:
-        concepts, judgements = self.evidence.concepts, self.evidence.judgements
+        concepts = self.evidence.concepts
         match change:
             case SetRule():
                 rule, verdict = Rule.parse(change.rule), Verdict.ACCEPT if change.on else Verdict.REJECT
-                origin = next(
-                    (earlier.origin for earlier in judgements if earlier.rule == rule), Origin.WRITTEN
-                )
-                judgements[:] = [earlier for earlier in judgements if earlier.rule != rule]
-                judgements.append(Judgement(rule, verdict, origin, author))
+                origin = self._judged[rule][0].origin if rule in self._judged else Origin.WRITTEN
+                self._judged[rule] = [Judgement(rule, verdict, origin, author)]
             case SetConcept(entries=None):
                 concepts.pop(change.name, None)
             case SetConcept():
@@ -177,9 +183,8 @@ class Replay:
                 self._renamed[old] = new
                 if old in concepts:
                     concepts[new] = tuple(dict.fromkeys(concepts.get(new, ()) + concepts.pop(old)))
-                judgements[:] = [
-                    replace(earlier, rule=self._up_to_date(earlier.rule)) for earlier in judgements
-                ]
+                earlier, self._judged = chain.from_iterable(self._judged.values()), {}
+                self._note(replace(each, rule=self._up_to_date(each.rule)) for each in earlier)
 
     def _current(self, concept: str) -> str:
         return self._renamed.get(concept, concept)

@@ -11,7 +11,10 @@ from dpbd_backend.rules import Rule
 
 def evidence_to_json(evidence: Evidence) -> dict[str, Any]:
     return {
-        "demonstrations": [astuple(demonstration) for demonstration in evidence.demonstrations],
+        "demonstrations": [
+            (each.index, each.label, [*map(astuple, each.spans)], [*map(astuple, each.links)])
+            for each in evidence.demonstrations
+        ],
         "judgements": [(str(j.rule), j.verdict, j.origin, j.author) for j in evidence.judgements],
         "concepts": evidence.concepts,
         "timings": [astuple(timing) for timing in evidence.timings],

@@ -17,6 +17,7 @@ from dpbd_backend.studio.api import Json
 from dpbd_backend.studio.layout import read_layout
 
 BUSY_SECONDS = 120
+NEXT_TASK_SECONDS = 0.3
 # Any more would be too late to be the next screen, and would only tie up threads. A poll reviews them.
 MOST_SUBMITS_WAITING = 4
 
@@ -34,12 +35,18 @@ class Sync:
         self.submits_waiting = 0  # annotators whose submit is waiting on our webhook
         self._counting = threading.Lock()
         self._unheard_at = float("-inf")
+        self._submitted_at = float("-inf")
         self._heard = 0
 
     @property
     def urgent(self) -> bool:
         """Whether people are at work here, and only polling will tell us what they do."""
         return time.monotonic() - self._unheard_at < BUSY_SECONDS
+
+    @property
+    def annotator_waiting(self) -> bool:
+        """Whether somebody is between their submit and their next screen."""
+        return self.submits_waiting > 0 or time.monotonic() - self._submitted_at < NEXT_TASK_SECONDS
 
     def poll(self, thorough: bool = False) -> None:
         with self.lock:
@@ -111,6 +118,7 @@ class Sync:
         finally:
             with self._counting:
                 self.submits_waiting -= 1
+                self._submitted_at = time.monotonic()
 
 
 def _ids(tasks: Any) -> list[int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from email.utils import parsedate_to_datetime
@@ -56,8 +57,9 @@ class Studio:
         self.url = url.rstrip("/")
         self._api_key = api_key
         self._http = httpx.Client(base_url=self.url, timeout=httpx.Timeout(120, connect=5))
-        # Imports that overlap can be given the same task ids.
-        self._importing = threading.Lock()
+        # One write at a time. On SQLite, imports that overlap can be given the same task ids,
+        # and an import that meets another write sleeps for three seconds.
+        self._writing = threading.Lock()
         # Projects where nobody is at work take turns to poll, so that many cost no more than one.
         self.idle_turn = threading.Lock()
 
@@ -65,7 +67,8 @@ class Studio:
         self._http.close()
 
     def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
-        return _decoded(self._send(method, path, body, query))
+        with nullcontext() if method == "GET" else self._writing:
+            return _decoded(self._send(method, path, body, query))
 
     def clock(self) -> datetime:
         return parsedate_to_datetime(self._send("GET", "/health", None, {}).headers["date"])
@@ -79,10 +82,14 @@ class Studio:
         return self.call("PATCH", f"/api/projects/{project}/", settings)
 
     def import_tasks(self, project: int, tasks: Sequence[Json]) -> list[int]:
-        with self._importing:
-            answer = self.call("POST", f"/api/projects/{project}/import", tasks, return_task_ids="true")
+        answer = self.call("POST", f"/api/projects/{project}/import", tasks, return_task_ids="true")
         if len(answer.get("task_ids", ())) != len(tasks):
             raise StudioError(f"Label Studio did not confirm the import of {len(tasks)} tasks. See its log.")
+        if not answer.get("prediction_count"):
+            # When Label Studio tries an import again after finding its database locked, it drops the predictions.
+            for task, number in zip(tasks, answer["task_ids"], strict=True):
+                for prediction in task.get("predictions", ()):
+                    self.call("POST", "/api/predictions/", prediction | {"task": number})
         return answer["task_ids"]
 
     def totals(self, project: int, *filters: Json) -> Totals:
