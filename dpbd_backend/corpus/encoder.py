@@ -17,7 +17,7 @@ import numpy as np
 
 from dpbd_backend.errors import DpbdError
 
-# The first is good at topics and the second at tone; docs/effort.md measures each alone.
+# The first is good at topics and the second at tone.
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2+intfloat/e5-small-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TOKENS_READ = 128

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -88,12 +90,19 @@ def train_bag_of_words(lessons: Lessons, sample: Sample, labelled: np.ndarray) -
     bias = np.log1p(np.bincount(answers, minlength=class_count)).astype(np.float32)
     if len(set(answers.tolist())) > 1 and len(lexical):
         sureness = np.concatenate([np.ones(len(lessons.labels)), lessons.votes[voted].max(axis=1)])
-        model = LogisticRegression(max_iter=1_000).fit(features.lexical, answers, sureness)
+        model = fit_quietly(LogisticRegression(max_iter=1_000), features.lexical, answers, sureness)
         # With two classes there is one column of coefficients, and it is the second class's.
         scored = model.classes_[-len(model.coef_) :]
         bias[:] = np.where(np.isin(np.arange(class_count), model.classes_), 0, -30)
         lexical[:, scored], bias[scored] = model.coef_.T, model.intercept_
     return Weights(np.zeros((features.dense.shape[1], class_count), np.float32), lexical, bias)
+
+
+def fit_quietly(model: LogisticRegression, *data: Any) -> LogisticRegression:
+    """Few labels in many classes are normal here, though scikit-learn takes them for a mistake."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        return model.fit(*data)
 
 
 def _name_prior(lessons: Lessons, strength: float, hidden: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from sklearn.preprocessing import normalize
 from dpbd_backend.corpus import Corpus
 from dpbd_backend.corpus.embeddings import Embeddings
 from dpbd_backend.corpus.encoder import unit
+from dpbd_backend.learning.end_model import fit_quietly
 from dpbd_backend.learning.space import Reading
 from dpbd_backend.simulation.annotator import Annotator, batch_size
 from dpbd_backend.simulation.dataset import Dataset
@@ -59,7 +60,7 @@ def active_learning(
                     labels[position] = annotator.label(position)
             if len(set(labels.values())) > 1:
                 model = LogisticRegression(C=10, class_weight="balanced")
-                model.fit(pool[list(labels)], list(labels.values()))
+                fit_quietly(model, pool[list(labels)], list(labels.values()))
                 ranked = np.sort(model.predict_proba(pool))
                 priority = ranked[:, -1] - ranked[:, -2]
         yield data.score(model.predict(test) if model else 0 * data.test_gold)

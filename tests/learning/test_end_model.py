@@ -150,3 +150,11 @@ def test_a_corpus_larger_than_the_sample_is_scored_in_runs(monkeypatch):
     label(bench, GOLD, range(30))
     assert np.allclose(bench.predict_proba(TEXTS), bench.fitted.probabilities, atol=1e-4)
     assert accuracy(bench.fitted.probabilities, GOLD) > 0.95
+
+
+@pytest.mark.parametrize("end_model", ["default", "bag-of-words"])
+def test_many_classes_with_a_label_each(end_model):
+    texts = [f"about item{number} and kind{number}" for number in range(150)] * 3
+    bench = workbench(texts, [str(number) for number in range(150)], end_model=end_model)
+    label(bench, range(150), range(150))
+    assert accuracy(bench.predict_proba(texts[:150]), np.arange(150)) > 0.95
