@@ -14,25 +14,25 @@ from dpbd_backend.service.ledger import Ledger
 from dpbd_backend.studio.api import Json, Studio, StudioError
 from dpbd_backend.studio.layout import HELPER_KEY
 
-# An import that we lost touch with may still be on its way: Label Studio keeps trying for half a minute.
-RESEND_SECONDS = 60
+# A call that we lost touch with may still be on its way. After this long, a sync would have seen its task.
+RESEND_SECONDS = 30
 
 
 class Helpers:
     def __init__(self, studio: Studio, ledger: Ledger) -> None:
         self.studio, self.ledger = studio, ledger
         self._sending: set[str] = set()
-        # An import may have been under way when the last server stopped, however long ago it was planned.
+        # A call may have been under way when the last server stopped, however long ago it was planned.
         ledger.write(
             "UPDATE helpers SET planned_at = ?2 WHERE project = ?1 AND unsent IS NOT NULL", time.time()
         )
 
-    def plan(self, task: Json | None, candidates: Sequence[Candidate], review_of: str | None = None) -> str:
+    def plan(self, data: Json | None, candidates: Sequence[Candidate], review_of: str | None = None) -> str:
         """Record a helper task. A demonstration that suggests nothing is recorded too, with no task."""
         helper = str(uuid.uuid4())
         rules = [str(candidate.rule) for candidate in candidates]
         ticked = [str(candidate.rule) for candidate in candidates if candidate.likely and review_of]
-        unsent = task and json.dumps(task | {"data": task["data"] | {HELPER_KEY: helper}})
+        unsent = data and json.dumps({"data": data | {HELPER_KEY: helper}})
         values = helper, review_of, json.dumps(rules), json.dumps(ticked), unsent, time.time()
         self.ledger.write("INSERT INTO helpers VALUES (?2, ?1, ?3, ?4, ?5, ?6, ?7)", *values)
         return helper
@@ -47,11 +47,11 @@ class Helpers:
             ):
                 return None
             task = json.loads(unsent)
-            task["id"] = self.studio.import_tasks(self.ledger.record.own.id, [task])[0]
+            task["id"] = self.studio.add_task(self.ledger.record.own.id, task["data"])
             self.ledger.put_tasks([task])
             return task["id"]
         except StudioError as error:
-            # Label Studio's own error means that the import is over, whatever came of it.
+            # Label Studio's own error means that the call is over, whatever came of it.
             in_doubt_since = 0 if error.status == httpx.codes.INTERNAL_SERVER_ERROR else time.time()
             raise
         finally:
@@ -75,6 +75,11 @@ class Helpers:
         """Their tasks, oldest first; None for one that is not in Label Studio yet."""
         return [row["task"] for row in self._open() if row["review_of"] is None]
 
+    def unplaced_reviews(self) -> dict[int, list[str]]:
+        """Open reviews that have no prediction yet, each with the rules to tick."""
+        unplaced = (row for row in self._open() if row["review_of"] and row["task"] and not row["placed"])
+        return {row["task"]: json.loads(row["ticked"]) for row in unplaced}
+
     def open_reviews(self) -> int:
         return sum(row["review_of"] is not None for row in self._open())
 
@@ -88,7 +93,8 @@ class Helpers:
 
     def _open(self) -> list:
         return self.ledger.rows(
-            """SELECT h.rules, h.review_of, t.id task
+            """SELECT h.rules, h.ticked, h.review_of, t.id task,
+                   EXISTS (SELECT 1 FROM queue q WHERE q.project = ?1 AND q.task = t.id) placed
                FROM helpers h LEFT JOIN tasks t INDEXED BY tasks_by_helper ON t.helper = h.id AND t.project = ?1
                WHERE h.project = ?1 AND (h.unsent IS NOT NULL OR t.id IS NOT NULL) AND NOT EXISTS (
                    SELECT 1 FROM annotations a

@@ -6,8 +6,9 @@ import threading
 
 from dpbd_backend.service.project import Project, View
 from dpbd_backend.service.replay import Answer
+from dpbd_backend.service.stream import place_in_queue
 from dpbd_backend.studio.helper_tasks import review_data
-from dpbd_backend.studio.queue import REVIEW_SCORE, prediction
+from dpbd_backend.studio.queue import REVIEW_SCORE
 from dpbd_backend.studio.results import choice_id, choices_result
 
 
@@ -15,7 +16,7 @@ class Reviews:
     def __init__(self, project: Project) -> None:
         self.project = project
         # A webhook and a poll can bring the same demonstration at once.
-        self._planning = threading.Lock()
+        self._planning, self._placing = threading.Lock(), threading.Lock()
         self._warmed: View | None = None
 
     def step(self, annotation: int | None = None) -> None:
@@ -29,6 +30,9 @@ class Reviews:
                 continue
             if shown.index not in view.replay.evidence.held_out and (helper := self._plan(view, answer)):
                 self.project.helpers.send(helper)
+                self._place()
+        if annotation is None:
+            self._place()
 
     def warm_up(self) -> None:
         """Load the language and match the judged rules now, so that no annotator waits for that."""
@@ -46,10 +50,14 @@ class Reviews:
             if answer.key in helpers.reviewed():
                 return None
             candidates = view.bench.candidates(shown, helpers.pending())
-            ticks = [choice_id(str(candidate.rule)) for candidate in candidates if candidate.likely]
             texts = layout.fit(self.project.ledger.parts(shown.index))
-            task = {
-                "data": review_data(view.bench.matcher, layout, texts, shown, candidates),
-                "predictions": [prediction(REVIEW_SCORE, choices_result(layout.rules, layout, ticks))],
-            }
-            return helpers.plan(task if candidates else None, candidates, answer.key)
+            data = review_data(view.bench.matcher, layout, texts, shown, candidates)
+            return helpers.plan(data if candidates else None, candidates, answer.key)
+
+    def _place(self) -> None:
+        """Give new reviews the prediction that puts them first and ticks their likely rules."""
+        project, layout = self.project, self.project.record.layout
+        with self._placing:
+            for task, ticked in project.helpers.unplaced_reviews().items():
+                result = choices_result(layout.rules, layout, [choice_id(rule) for rule in ticked])
+                place_in_queue(project, task, None, REVIEW_SCORE, result)

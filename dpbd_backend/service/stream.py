@@ -27,6 +27,18 @@ AUDIT_EVERY = 10
 Entry = tuple[int, Callable[[], list[Json]]]  # a task, and how to make its prediction's result
 
 
+def place_in_queue(project: Project, task: int, known: int | None, score: float, result: list[Json]) -> None:
+    """Write a task's prediction, over the `known` one if it has one."""
+    try:
+        prediction = queue.write_prediction(project.studio, task, known, score, result)
+    except StudioError as error:
+        if error.status == httpx.codes.BAD_REQUEST and project.studio.absent(project.id, [task]):
+            return  # deleted just now; the next sync will see it
+        raise
+    values = task, prediction, score, json.dumps(result)
+    project.ledger.write("INSERT OR REPLACE INTO queue VALUES (?, ?, ?, ?, ?)", *values)
+
+
 class Stream:
     def __init__(self, project: Project, pause: Callable[[], bool]) -> None:
         """`pause` is called before each write; it may wait, and returns whether to stop."""
@@ -57,7 +69,9 @@ class Stream:
                WHERE q.project = ?1"""
         )
         known = {row["task"]: row for row in rows}
-        current = {row["task"]: row["score"] for row in rows if not row["done"]}
+        current = {
+            row["task"]: row["score"] for row in rows if not row["done"] and row["score"] > queue.REVIEW_SCORE
+        }
         entries = self._entries(view, items, rows)
         front = dict(islice(entries, FRONT))
         wanted = max(0, FEWEST_QUEUED - len(current.keys() | front.keys()))
@@ -69,7 +83,8 @@ class Stream:
                 continue
             if self._pause():
                 return
-            self._write(task, row, scores.get(task) or current[task], result)
+            score = scores.get(task) or current[task]
+            place_in_queue(self.project, task, row["prediction"] if row else None, score, result)
 
     def _entries(self, view: View, items: list[Document | Question], rows: list[Row]) -> Iterator[Entry]:
         done = {*view.replay.labels(), *view.replay.evidence.skipped}
@@ -120,20 +135,7 @@ class Stream:
         if len(candidates) * 2 < len(question.candidates):
             return None
         data = proposal_data(view.bench.matcher, self.project.record.layout, candidates)
-        return self.project.helpers.send(self.project.helpers.plan({"data": data}, candidates))
-
-    def _write(self, task: int, row: Row | None, score: float, result: list[Json]) -> None:
-        try:
-            prediction = queue.write_prediction(
-                self.studio, task, row["prediction"] if row else None, score, result
-            )
-        except StudioError as error:
-            if error.status == httpx.codes.BAD_REQUEST and self.studio.absent(self.project.id, [task]):
-                return  # deleted just now; the next sync will see it
-            raise
-        self.ledger.write(
-            "INSERT OR REPLACE INTO queue VALUES (?, ?, ?, ?, ?)", task, prediction, score, json.dumps(result)
-        )
+        return self.project.helpers.send(self.project.helpers.plan(data, candidates))
 
     def _offer_concepts(self, view: View, config: str) -> None:
         concepts = view.replay.evidence.concepts

@@ -19,6 +19,7 @@ from dpbd_backend.errors import DpbdError
 Json = dict[str, Any]
 PAGE_SIZE = 2_000
 FULL_PAGE_SIZE = 200
+QUOTING_PATHS = ("/import", "/api/tasks/")
 CONFIRMED_DELETIONS = 5
 TASK_FIELDS = "id,data,updated_at,total_annotations,cancelled_annotations"
 
@@ -85,12 +86,11 @@ class Studio:
         answer = self.call("POST", f"/api/projects/{project}/import", tasks, return_task_ids="true")
         if len(answer.get("task_ids", ())) != len(tasks):
             raise StudioError(f"Label Studio did not confirm the import of {len(tasks)} tasks. See its log.")
-        if not answer.get("prediction_count"):
-            # When Label Studio tries an import again after finding its database locked, it drops the predictions.
-            for task, number in zip(tasks, answer["task_ids"], strict=True):
-                for prediction in task.get("predictions", ()):
-                    self.call("POST", "/api/predictions/", prediction | {"task": number})
         return answer["task_ids"]
+
+    def add_task(self, project: int, data: Json) -> int:
+        """Not an import: on SQLite, one that meets an annotator's write sleeps, and then drops its predictions."""
+        return self.call("POST", "/api/tasks/", {"project": project, "data": data})["id"]
 
     def totals(self, project: int, *filters: Json) -> Totals:
         page = _checked(_decoded(self._page(project, filters, include="id", page_size=1)))
@@ -212,7 +212,7 @@ def _reason(response: httpx.Response) -> str:
     if response.is_redirect:
         return f"it redirects to {response.headers.get('location')}. Correct LABEL_STUDIO_URL"
     # Errors about tasks quote their text, which must stay out of our log.
-    if "json" not in response.headers.get("content-type", "") or response.url.path.endswith("/import"):
+    if "json" not in response.headers.get("content-type", "") or response.url.path.endswith(QUOTING_PATHS):
         return ""
     answer = response.json()
     return str(

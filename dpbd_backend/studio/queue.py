@@ -12,7 +12,6 @@ MODEL_VERSION = "dpbd queue"
 LABELS_VERSION = "dpbd labels"
 UNCERTAINTY_SAMPLING = "Uncertainty sampling"
 REVIEW_SCORE = 0.0
-PARKED_SCORE = 1.0  # a prediction is never deleted: a task that is open would then fail to submit
 FIRST_SCORE = 0.9
 STEP = 1e-7  # each write takes one step down, so the scores last for nine million writes
 
@@ -24,31 +23,31 @@ def new_scores(front: Sequence[int], back: Sequence[int], current: Mapping[int, 
     Those of `back` that have no score join the end.
     """
     writes: dict[int, float] = {}
-    others = [score for task, score in current.items() if task not in front and score < PARKED_SCORE]
+    others = [score for task, score in current.items() if task not in front]
     ceiling, last = min(others, default=FIRST_SCORE), max(others, default=FIRST_SCORE)
     for task in reversed(front):
-        if current.get(task, PARKED_SCORE) < ceiling:
+        if current.get(task, ceiling) < ceiling:
             ceiling = current[task]
         else:
             ceiling = writes[task] = round(ceiling - STEP, 8)
     for task in back:
-        if current.get(task, PARKED_SCORE) == PARKED_SCORE:
+        if task not in current:
             last = writes[task] = round(last + STEP, 8)
     return dict(sorted(writes.items(), key=lambda write: write[1]))
 
 
-def prediction(score: float, result: list[Json]) -> Json:
-    return {"model_version": MODEL_VERSION, "score": score, "result": result}
-
-
 def write_prediction(studio: Studio, task: int, known: int | None, score: float, result: list[Json]) -> int:
-    """Create or update a task's place in the queue. Returns the prediction's id."""
+    """Create or update a task's place in the queue. Returns the prediction's id.
+
+    A prediction is never deleted: a task that is open would then fail to submit.
+    """
+    place = {"score": score, "result": result}
     if known is not None:
         try:
-            return studio.call("PATCH", f"/api/predictions/{known}/", {"score": score, "result": result})[
-                "id"
-            ]
+            return studio.call("PATCH", f"/api/predictions/{known}/", place)["id"]
         except StudioError as error:
             if error.status != httpx.codes.NOT_FOUND:
                 raise
-    return studio.call("POST", "/api/predictions/", {"task": task} | prediction(score, result))["id"]
+    return studio.call("POST", "/api/predictions/", place | {"task": task, "model_version": MODEL_VERSION})[
+        "id"
+    ]

@@ -3,8 +3,6 @@
 A real Label Studio's answers are spoilt in transit.
 """
 
-import sqlite3
-import threading
 from contextlib import closing
 
 import httpx
@@ -16,7 +14,6 @@ from dpbd_backend.service.ledger import OWN, Ledger
 from dpbd_backend.service.record import Followed, Record
 from dpbd_backend.service.store import Store
 from dpbd_backend.studio.config import classification_config
-from dpbd_backend.studio.queue import REVIEW_SCORE, prediction
 from tests.live.stack import Annotations, choice
 
 
@@ -96,16 +93,3 @@ def test_another_project_with_the_same_id_is_not_mixed_in(following):
     with pytest.raises(follower.ProjectGoneError):
         following.follower.poll()
     assert following.held() == (0, 0)
-
-
-def test_a_review_keeps_its_prediction_when_its_import_meets_a_locked_database(following, studio_folder):
-    task = {"data": {"text": "late"}, "predictions": [prediction(REVIEW_SCORE, [])]}
-    with closing(
-        sqlite3.connect(studio_folder / "label_studio.sqlite3", 30, check_same_thread=False)
-    ) as other_writer:
-        other_writer.execute("BEGIN IMMEDIATE")
-        (release := threading.Timer(2, other_writer.rollback)).start()
-        ids = following.api.import_tasks(following.id, [task])
-        release.join()
-    (stored,) = following.api.whole_tasks(following.id, ids)
-    assert [each["score"] for each in stored["predictions"]] == [REVIEW_SCORE]
