@@ -139,21 +139,3 @@ class Corpus(Sequence[str]):
     def words(self) -> np.ndarray:
         """How many words each document has."""
         return np.concatenate([np.zeros(0, dtype=np.int32), *(shard.words for shard in self.shards)])
-
-    @cached_property
-    def terms(self) -> list[str]:
-        """Every distinct term; `token_terms` numbers them in this order."""
-        return self._vocabulary[0]
-
-    def token_terms(self, shard_number: int) -> np.ndarray:
-        """Each token of a shard as a position in `terms`; `Shard.document_starts` divides them."""
-        shard = self.shards[shard_number]
-        return self._vocabulary[1][shard_number][shard.form_term][shard.token_form]
-
-    @cached_property
-    def _vocabulary(self) -> tuple[list[str], list[np.ndarray]]:
-        each = [shard.terms.arrow() for shard in self.shards]
-        encoded = pa.concat_arrays([Strings.pack([]).arrow(), *each]).dictionary_encode()
-        return encoded.dictionary.to_pylist(), np.split(
-            encoded.indices.to_numpy(), np.cumsum([*map(len, each)], dtype=int)
-        )

@@ -25,7 +25,6 @@ def test_batches_and_shards_do_not_change_the_answer(monkeypatch):
     built = Corpus.build(texts)
     assert (len(built.shards), list(built), built[-1]) == (3, texts, texts[-1])
     assert Matcher(built).documents(parse_condition('"word1 end"')).tolist() == list(range(1, 50, 3))
-    assert [built.terms[term] for term in built.token_terms(2)[-2:]] == ["word1", "end"]
 
 
 def test_a_cached_shard_is_reused_and_a_damaged_one_rebuilt(tmp_path, monkeypatch):
