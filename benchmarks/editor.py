@@ -1,26 +1,24 @@
-"""How long the rule editor takes to answer, over HTTP, in a project of 100,000 documents.
+"""How long the rule editor and the dashboard's pages take to answer, over HTTP.
 
-Run it from the repository's root: python -m benchmarks.editor ../shared/data/amazon/train.jsonl.gz
+python -m benchmarks.editor FILE --documents 100000 --rules 100
 """
 
 from __future__ import annotations
 
-import argparse
-import gzip
-import json
 import random
 import re
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 from statistics import median
 
 import httpx
 
+from benchmarks.workload import arguments, corpus
 from tests.dashboard.offline import SECRET, Filled, listening, offline_backend
 
-SENTENCES_A_DOCUMENT, RULES, LABELS, TRIALS = 3, 100, 200, 20
+LABELS, TRIALS = 200, 20
 FORMS = [
     '"{a}"',
     '"{a} {b}"',
@@ -34,42 +32,30 @@ FORMS = [
 PAGES = ["", "rules", "concepts", "documents", "documents?show=Conflicts", "history", "team"]
 
 
-def recombined(path: Path, size: int) -> tuple[list[str], list[str]]:
-    """Documents made of real sentences, those of each from one class."""
-    sentences, chance = defaultdict(list), random.Random(0)
-    with gzip.open(path) as lines:
-        for row in map(json.loads, lines):
-            sentences[row["label"]] += re.split(r"(?<=[.!?])\s+", row["text"])
-    labels = chance.choices(sorted(sentences), k=size)
-    return [" ".join(chance.choices(sentences[label], k=SENTENCES_A_DOCUMENT)) for label in labels], labels
-
-
-def milliseconds(http: httpx.Client, path: str, **arguments: str) -> float:
+def milliseconds(http: httpx.Client, path: str, **query: str) -> float:
     start = time.perf_counter()
-    response = http.get(path, params=arguments or None).raise_for_status()
+    response = http.get(path, params=query or None).raise_for_status()
     assert 'role="alert"' not in response.text, response.text
     return 1000 * (time.perf_counter() - start)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path, help="gzipped JSON Lines with a text and a label")
-    parser.add_argument("--documents", type=int, default=100_000)
-    arguments, chance = parser.parse_args(), random.Random(0)
-    texts, labels = recombined(arguments.file, arguments.documents)
+    options, chance = arguments(__doc__).parse_args(), random.Random(0)
+    texts, classes = corpus(options)
+    labels = chance.choices(classes, k=len(texts))
     counts = Counter(word for text in texts[:5_000] for word in re.findall("[a-z]{2,}", text.lower()))
-    words = [word for word, _ in counts.most_common(600)]
+    words = [word for word, _ in counts.most_common(500 + options.rules)]
     with tempfile.TemporaryDirectory() as folder, offline_backend(Path(folder)) as backend:
         filled = Filled(backend, texts, labels, share=0.02)
         with filled.ledger.store.transaction():
             for index in filled.split("train")[:LABELS]:
                 filled.label(index)
-            rules = [f'"{word}" -> "{chance.choice(filled.classes)}"' for word in words[-RULES:]]
+            rules = [f'"{word}" -> "{chance.choice(filled.classes)}"' for word in words[500:]]
             filled.write(*rules, common=words[:20])
         filled.trained()
         with listening(backend) as url, httpx.Client(base_url=url + filled.path, timeout=60) as http:
             http.post(url, data={"name": "benchmark", "secret": SECRET})
-            print(f"{len(texts):,} documents, {RULES} rules in use. Milliseconds:\n{'':36}  first  again")
+            print(f"{'milliseconds':36}  first  again")
             milliseconds(http, "editor", condition='lemma("the")')  # loads the tokeniser
             for path in PAGES:
                 print(f"/{path:35}{milliseconds(http, path):7.0f}{milliseconds(http, path):7.0f}")
@@ -82,7 +68,7 @@ def main() -> None:
             for form in FORMS:
                 # No condition is asked twice, and the commonest word of all is among them.
                 pairs = zip(
-                    [words[0], *chance.sample(words[1:-RULES], TRIALS - 1)],
+                    [words[0], *chance.sample(words[1:500], TRIALS - 1)],
                     chance.sample(words[:100], TRIALS),
                     strict=True,
                 )

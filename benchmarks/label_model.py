@@ -10,9 +10,9 @@ from multiprocessing import get_context
 from statistics import median
 
 import numpy as np
-from keywords import Vocabulary, arguments, load
 from threadpoolctl import threadpool_limits
 
+from benchmarks.keywords import Vocabulary, arguments, load
 from dpbd_backend.learning.label_model import LABEL_MODELS, label_model
 from dpbd_backend.learning.votes import Votes
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from effort import CACHE
 
+from benchmarks.effort import CACHE
 from dpbd_backend import Candidate, Rule, Workbench
 from dpbd_backend.learning.options import MODES, Options
 from dpbd_backend.proposals.proposer import RULES_A_SCREEN

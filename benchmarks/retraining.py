@@ -7,28 +7,21 @@ The labels and rules are arbitrary, so this measures time alone. So are the embe
 from __future__ import annotations
 
 import argparse
-import re
+import os
 import time
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-from effort import CACHE
-from label_model import peak_megabytes
 
+from benchmarks.effort import CACHE
+from benchmarks.workload import peak_megabytes, recombined
 from dpbd_backend import Rule, Workbench
 from dpbd_backend.corpus import Corpus
 from dpbd_backend.learning.options import Options
 from dpbd_backend.simulation.dataset import Dataset
 
-SENTENCES_A_DOCUMENT = 4
 RULES = 500
-
-
-def recombined(texts: list[str], count: int) -> list[str]:
-    sentences = [sentence for text in texts for sentence in re.split(r"(?<=[.!?])\s+", text)]
-    picks = np.random.default_rng(0).integers(len(sentences), size=(count, SENTENCES_A_DOCUMENT))
-    return [" ".join(sentences[pick] for pick in row) for row in picks.tolist()]
 
 
 def main() -> None:
@@ -71,7 +64,7 @@ def main() -> None:
     print(
         f"{len(corpus):,} documents of {corpus.words.mean():.0f} words, {args.classes} classes: "
         f"first fit {first:.1f} s, then {median(times):.2f} s; a screen among {len(conditions):,} conditions "
-        f"{1000 * (time.process_time() - start):.0f} ms; peak {peak_megabytes():.0f} MB"
+        f"{1000 * (time.process_time() - start):.0f} ms; peak {peak_megabytes(os.getpid())} MB"
     )
 
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import spacy
-from keywords import Keyword, Vocabulary, arguments, load
 from snorkel.labeling import LabelingFunction, PandasLFApplier
 
+from benchmarks.keywords import Keyword, Vocabulary, arguments, load
 from dpbd_backend.corpus import Corpus
 from dpbd_backend.learning.snorkel_model import ABSTAIN, snorkel_matrix
 from dpbd_backend.learning.votes import Votes

@@ -1,6 +1,6 @@
 """Time and memory as a corpus grows, on a real server and RQ workers but with no Label Studio.
 
-    python benchmarks/scale.py FILE --documents 1000000 [--classes 150] [--workers 2]
+    python -m benchmarks.scale FILE --documents 1000000 [--classes 150] [--workers 2]
 
 The printed digest of the labels is the same for any number of workers.
 """
@@ -14,8 +14,7 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from workload import arguments, corpus, keyword_rules, peak_megabytes, some_words, spread, timed
-
+from benchmarks.workload import arguments, corpus, keyword_rules, peak_megabytes, some_words, spread, timed
 from dpbd_backend import Link, Options, Span, Workbench
 from dpbd_backend.learning.fitted import Fitted
 from dpbd_backend.service.backend import STORE_FILE

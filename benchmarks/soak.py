@@ -1,6 +1,6 @@
 """Five simulated annotators work on two projects while everything under them is killed and restarted.
 
-    python benchmarks/soak.py [--actions 1000] [--minutes 30]
+    python -m benchmarks.soak [--actions 1000] [--minutes 30]
 
 All of it runs on loopback, and stops by itself. The exit code is 1 if any promise is broken.
 """

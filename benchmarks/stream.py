@@ -1,6 +1,6 @@
 """What annotators wait for, through a real Label Studio, Redis and RQ worker on loopback.
 
-python benchmarks/stream.py FILE [--documents 100000] [--encoder none] [--polling]
+python -m benchmarks.stream FILE [--documents 100000] [--encoder none] [--polling]
 """
 
 from __future__ import annotations
@@ -15,8 +15,8 @@ from datetime import datetime
 from pathlib import Path
 
 import httpx
-from workload import arguments, corpus, keyword_rules, peak_megabytes, some_words, spread, timed
 
+from benchmarks.workload import arguments, corpus, keyword_rules, peak_megabytes, some_words, spread, timed
 from dpbd_backend.studio.api import where
 from dpbd_backend.studio.local import free_port, local_studio
 from tests.live.people import Person

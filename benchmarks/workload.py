@@ -12,11 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from retraining import recombined
 
 from dpbd_backend.files import read_documents
 
 WORD = re.compile(r"\b[^\W\d_]{4,}\b")
+SENTENCES_A_DOCUMENT = 4
 
 
 def arguments(description: str) -> argparse.ArgumentParser:
@@ -26,6 +26,12 @@ def arguments(description: str) -> argparse.ArgumentParser:
     parser.add_argument("--classes", type=int, default=2)
     parser.add_argument("--rules", type=int, default=500)
     return parser
+
+
+def recombined(texts: list[str], count: int) -> list[str]:
+    sentences = [sentence for text in texts for sentence in re.split(r"(?<=[.!?])\s+", text)]
+    picks = np.random.default_rng(0).integers(len(sentences), size=(count, SENTENCES_A_DOCUMENT))
+    return [" ".join(sentences[pick] for pick in row) for row in picks.tolist()]
 
 
 def corpus(options: argparse.Namespace) -> tuple[list[str], list[str]]:
