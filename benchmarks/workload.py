@@ -44,7 +44,7 @@ def corpus(options: argparse.Namespace) -> tuple[list[str], list[str]]:
 
 
 def keyword_rules(texts: list[str], classes: list[str], count: int) -> list[str]:
-    counts = Counter(word for text in texts[:10_000] for word in set(WORD.findall(text.lower())))
+    counts = Counter(word for text in texts[:10_000] for word in sorted(set(WORD.findall(text.lower()))))
     words = [word for word, _ in counts.most_common(100 + count)[100:]]
     return [f'"{word}" -> {classes[number % len(classes)]}' for number, word in enumerate(words)]
 

@@ -104,8 +104,7 @@ def rule_examples(
     lexical = means @ sample.features.lexical
     if lexical.nnz:
         # Keeping only what the matches share leaves the row sparse.
-        strongest = np.repeat(lexical.max(axis=1).toarray().ravel(), np.diff(lexical.indptr))
-        lexical.data[lexical.data < FAINTEST_FEATURE * strongest] = 0
+        lexical.data[lexical.data < FAINTEST_FEATURE * _row_maxima(lexical)] = 0
         lexical.eliminate_zeros()
     features = Features(means @ sample.features.dense, lexical)
     return Examples.of(features, classes[kept], class_count, RULE_WEIGHT * trust[kept], whole=True)
@@ -114,6 +113,12 @@ def rule_examples(
 def spread(count: int, most: int) -> np.ndarray:
     """At most `most` of `count` positions, rising; the same ones every time."""
     return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).permutation(count)[:most])
+
+
+def _row_maxima(matrix: sparse.csr_array) -> np.ndarray:
+    """For each stored value, the largest in its row. SciPy's own `max` would first sort every row."""
+    sizes = np.diff(matrix.indptr)
+    return np.repeat(np.maximum.reduceat(matrix.data, matrix.indptr[:-1][sizes > 0]), sizes[sizes > 0])
 
 
 def _thinned(matches: sparse.csr_array) -> sparse.csr_array:

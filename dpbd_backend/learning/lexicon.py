@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -18,6 +19,7 @@ MOST_PAIRS = 20_000
 MOST_PIECES = 30_000
 PIECE_LENGTHS = (3, 4, 5)
 LONGEST_WORD = 40
+SPELLINGS_KEPT = 100_000
 TOKENS_READ = 2_000  # of one document
 
 
@@ -161,8 +163,14 @@ class Lexicon:
         return {word: number for number, word in enumerate(self.words)}
 
     @cached_property
-    def _piece_numbers(self) -> dict[str, int]:
-        return {piece: number for number, piece in enumerate(self.pieces, len(self) - len(self.pieces))}
+    def _piece_columns(self) -> Callable[[str], array[int]]:
+        numbers = {piece: number for number, piece in enumerate(self.pieces, len(self) - len(self.pieces))}
+
+        @lru_cache(SPELLINGS_KEPT)
+        def columns(term: str) -> array[int]:
+            return array("i", [numbers[piece] for piece in _pieces(term) if piece in numbers])
+
+        return columns
 
     def _word_ids(self, tokens: Tokens) -> np.ndarray:
         return np.array([self._word_numbers.get(term, -1) for term in tokens.terms], dtype=np.int64)
@@ -174,9 +182,8 @@ class Lexicon:
         return starts, ids[starts] * len(self.words) + ids[starts + 1]
 
     def _spelt(self, terms: Sequence[str], shape: tuple[int, int]) -> sparse.csr_array:
-        numbers = self._piece_numbers
-        rows = [[numbers[piece] for piece in _pieces(term) if piece in numbers] for term in terms]
-        columns = np.array([column for row in rows for column in row], dtype=np.int32)
+        rows = list(map(self._piece_columns, terms))
+        columns = np.frombuffer(bytearray().join(rows), dtype=np.intc)
         starts = np.cumsum([0, *map(len, rows), *[0] * (shape[0] - len(rows))], dtype=np.int32)
         values = np.ones(len(columns), np.float32) if self.rarities is None else self.rarities[columns]
         return _unit_rows(sparse.csr_array((values, columns, starts), shape=shape))
