@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
-from safetensors.numpy import load_file
+from onnx import NodeProto, TensorProto, helper
+from safetensors import safe_open
 
 # Seven bits, because processors without VNNI saturate when they multiply two full bytes.
 WEIGHT_RANGE = 63
@@ -15,10 +15,12 @@ RUNTIME_DOMAIN = "com.microsoft"
 STANDARD_OPERATORS = ("Add", "LayerNormalization")
 
 
-def bert_graph(config: dict[str, Any], weights_file: Path) -> bytes:
-    """The serialised graph: `input_ids` (texts, tokens), with no padding, to the last layer's states."""
-    weights = {name.removeprefix("bert."): array for name, array in load_file(weights_file).items()}
-    graph = _Graph(weights, config["layer_norm_eps"])
+def bert_graph(config: dict[str, Any], weights_file: Path) -> tuple[bytes, dict[str, np.ndarray]]:
+    """The serialised graph from `input_ids` (texts, tokens), with no padding, to the last layer's states.
+
+    Its constants come beside it, by name: inside it, they would be copied several times on loading.
+    """
+    graph = _Graph(safe_open(weights_file, "numpy"), config["layer_norm_eps"])
     states = graph.embed("input_ids")
     for number in range(config["num_hidden_layers"]):
         layer = f"encoder.layer.{number}"
@@ -27,16 +29,17 @@ def bert_graph(config: dict[str, Any], weights_file: Path) -> bytes:
         states = graph.residual(attended, states, f"{layer}.attention.output")
         widened = graph.add("FastGelu", [graph.dense(states, f"{layer}.intermediate.dense")])
         states = graph.residual(widened, states, f"{layer}.output")
-    return graph.serialise("input_ids", states)
+    return graph.serialise("input_ids", states), graph.constants
 
 
 class _Graph:
     """Each method adds nodes and returns the name of their result."""
 
-    def __init__(self, weights: dict[str, np.ndarray], epsilon: float) -> None:
+    def __init__(self, weights: Any, epsilon: float) -> None:
         self.weights, self.epsilon = weights, epsilon
+        self.stored_names = {name.removeprefix("bert."): name for name in weights.keys()}  # noqa: SIM118
         self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
+        self.constants: dict[str, np.ndarray] = {}
 
     def add(self, operator: str, inputs: list, outputs: int = 1, **attributes: Any) -> str:
         names = [self._constant(given) if isinstance(given, np.ndarray) else given for given in inputs]
@@ -67,16 +70,26 @@ class _Graph:
     def serialise(self, ids: str, states: str) -> bytes:
         inputs = [helper.make_tensor_value_info(ids, TensorProto.INT32, ["texts", "tokens"])]
         outputs = [helper.make_tensor_value_info(states, TensorProto.FLOAT, None)]
-        graph = helper.make_graph(self.nodes, "bert", inputs, outputs, self.constants)
+        graph = helper.make_graph(self.nodes, "bert", inputs, outputs, list(map(self._external, self.constants)))
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
 
     def _weight(self, name: str) -> np.ndarray:
-        return self.weights[name].astype(np.float32, copy=False)
+        return self.weights.get_tensor(self.stored_names[name]).astype(np.float32, copy=False)
 
     def _norm(self, name: str) -> list[np.ndarray]:
         return [self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias")]
 
     def _constant(self, array: np.ndarray) -> str:
-        self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
-        return self.constants[-1].name
+        name = f"constant_{len(self.constants)}"
+        self.constants[name] = np.ascontiguousarray(array)
+        return name
+
+    def _external(self, name: str) -> TensorProto:
+        array = self.constants[name]
+        return TensorProto(
+            name=name,
+            dims=array.shape,
+            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
+            data_location=TensorProto.EXTERNAL,
+        )

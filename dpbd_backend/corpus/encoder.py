@@ -121,7 +121,10 @@ class Network:
             return onnxruntime.InferenceSession(weights, options)
         # Higher levels fuse each residual into an operator that is several times slower.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-        return onnxruntime.InferenceSession(bert_graph(config, weights), options)
+        graph, constants = bert_graph(config, weights)
+        values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, constants.values()))
+        options.add_external_initializers(list(constants), values)  # the session takes its own copy
+        return onnxruntime.InferenceSession(graph, options)
 
     def _file(self, *names: str) -> Path:
         """The first of these files that the model has."""

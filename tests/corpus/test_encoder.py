@@ -2,6 +2,7 @@ import json
 
 import huggingface_hub
 import numpy as np
+import onnx
 import pytest
 from safetensors.numpy import load_file
 from scipy.special import erf, softmax
@@ -99,7 +100,11 @@ def test_the_default_encoder_knows_what_sentences_mean():
 def test_a_hub_model_with_only_an_onnx_export_is_used(tmp_path, monkeypatch):
     name, texts = write_encoder(tmp_path), documents(3)[0]
     config = json.loads((tmp_path / "config.json").read_text())
-    (tmp_path / "model.onnx").write_bytes(bert_graph(config, tmp_path / "model.safetensors"))
+    graph, constants = bert_graph(config, tmp_path / "model.safetensors")
+    export = onnx.load_from_string(graph)
+    for tensor in export.graph.initializer:
+        tensor.CopyFrom(onnx.numpy_helper.from_array(constants[tensor.name], tensor.name))
+    onnx.save(export, tmp_path / "model.onnx")
 
     def download(_, file):
         if file not in ("config.json", "tokenizer.json", "model.onnx"):
