@@ -71,6 +71,7 @@ class Workbench:
         self._matcher = Matcher(self.corpus, embeddings=self._spaces)
         self._trained: Trained | None = None
         self._catalogue = lru_cache(1)(partial(Catalogue, matcher=self._matcher))
+        self._spaces.on_change = self._catalogue.cache_clear
         self._origins: dict[Rule, Origin] = {}  # of the rules offered, for `judge` to record
 
     @property
@@ -175,12 +176,13 @@ class Workbench:
 
     def fit(self) -> None:
         """Train the label model and the end model on the evidence, and set `fitted`."""
+        self._trained = self.fitted = None  # frees the old arrays first
         trainer, standings = self._trainer(), self.evidence.standings()
         trust = {rule: each.usefulness * each.weight for rule, each in standings.items() if each.accepted}
         trained = trainer.train(trust)
         if self.options.mode in USING_UNSEEN and (unseen := self._proposer(trained).unseen()):
             trained = trainer.train(trust | unseen)
-        self._trained, self.fitted = trained, None  # frees the old arrays first
+        self._trained = trained
         self.fitted = Fitted(
             trained.rules,
             np.array([rule in trust for rule in trained.rules], dtype=bool),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +30,8 @@ class Spaces:
         self._failure: str | None = None
         self._space: Space | None = None
         self._built_from: list | None = None
+        # Called before features are replaced, so that what holds the old ones can let them go.
+        self.on_change: Callable[[], None] = lambda: None
 
     @property
     def embeddings(self) -> Embeddings | None:
@@ -64,7 +67,8 @@ class Spaces:
         blocks = self._sample_blocks()
         source = [self._embeddings.vocabulary_shard(), *blocks] if blocks else []
         if self._space is None or source != self._built_from:
-            self._space = None  # frees the old one first
+            self._space = None
+            self.on_change()
             if blocks:
                 self._space = EmbeddingSpace(self._word_reading, self._embeddings, blocks)
             else:
