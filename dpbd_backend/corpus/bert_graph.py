@@ -70,7 +70,9 @@ class _Graph:
     def serialise(self, ids: str, states: str) -> bytes:
         inputs = [helper.make_tensor_value_info(ids, TensorProto.INT32, ["texts", "tokens"])]
         outputs = [helper.make_tensor_value_info(states, TensorProto.FLOAT, None)]
-        graph = helper.make_graph(self.nodes, "bert", inputs, outputs, list(map(self._external, self.constants)))
+        graph = helper.make_graph(
+            self.nodes, "bert", inputs, outputs, list(map(self._external, self.constants))
+        )
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
 

@@ -80,9 +80,8 @@ class Proposer:
         doubts = np.concatenate([part.entries.matches @ doubt for part in self._parts])
         opaque = np.concatenate([part.entries.opaque for part in self._parts])
         ranks = modes.priorities(self.mode, self.mu, self.sigma, doubts) / np.where(opaque, opaque_cost, 1)
-        if self.catalogue.space.projection is None:
-            # A lexical model with little evidence leans on whatever common words its few documents share.
-            ranks[np.concatenate([part.entries.bland for part in self._parts])] *= BLAND
+        # However a word such as "and" leans, a person can see no reason to trust it.
+        ranks[np.concatenate([part.entries.bland for part in self._parts])] *= BLAND
         return ranks * (self.coverage >= self.catalogue.source.fewest_matches)
 
     def screens(self, priorities: np.ndarray, pending: Collection[Rule] = ()) -> Iterator[list[Candidate]]:

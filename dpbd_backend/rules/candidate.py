@@ -18,7 +18,7 @@ class Candidate:
     correct: int = 0  # of those, the ones in the rule's class
     precision: float = 0.0  # our estimate
     likely: bool = False  # good enough to be ticked in advance on a review screen
-    examples: tuple[int, ...] = ()  # documents to show it by
+    examples: tuple[int, ...] = ()  # documents to show it by, with spares for those that read the same
 
     @classmethod
     def describe(
@@ -35,6 +35,6 @@ class Candidate:
         given = [labels[index] for index in known[np.isin(known, matches)].tolist()]
         # Spread evenly and not picked by confidence, so that examples do not flatter the rule.
         shown = matches if hidden is None else matches[~np.isin(matches, hidden)]
-        examples = np.unique(shown[[len(shown) // 3, 2 * len(shown) // 3]]) if len(shown) else shown
+        examples = [int(shown[len(shown) * sixths // 6]) for sixths in (2, 4, 1, 5, 0) if len(shown)]
         record = len(matches), len(given), given.count(rule.label)
-        return cls(rule, *record, float(precision), likely, tuple(examples.tolist()))
+        return cls(rule, *record, float(precision), likely, tuple(dict.fromkeys(examples)))

@@ -18,6 +18,7 @@ from dpbd_backend.studio.templates import render
 
 CONTEXT_CHARACTERS = 250  # a long document is cut to this much on each side of a highlight
 PROPOSAL_EXCERPT = 85
+EXAMPLES_SHOWN = 2
 
 
 def review_data(
@@ -67,12 +68,13 @@ def _choice(
 ) -> Json:
     condition, share = candidate.rule.condition, candidate.matched / len(matcher.corpus)
     length = {"length": PROPOSAL_EXCERPT} if graded else {}
+    excerpts = dict.fromkeys(excerpt(matcher, condition, index, **length) for index in candidate.examples)
     html = render(
         "candidate.html",
         candidate=candidate,
         words=in_words(condition, matcher.concepts),
         share="under 0.1%" if share < 0.001 else f"{share:.1%}" if share < 0.1 else f"{share:.0%}",
-        examples=[excerpt(matcher, condition, index, **length) for index in candidate.examples],
+        examples=list(excerpts)[:EXAMPLES_SHOWN],
         graded=graded,
         heading=heading,
     )

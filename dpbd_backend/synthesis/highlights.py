@@ -177,7 +177,9 @@ class Reading:
     def _inflected(self, first: int, last: int) -> Iterator[Draft]:
         """The words in any inflection, if that matches enough more to be worth the harder reading."""
         phrase = self._phrase(first, last)
-        lemma = Lemma(self._tokeniser.lemma(phrase.text) if last - first == 1 else phrase.text)
+        base = self._tokeniser.lemma(phrase.text)
+        # Somebody who highlighted "best" would not know it again as "well".
+        lemma = Lemma(base if phrase.text.startswith(base[:-1]) else phrase.text)
         if len(self.matcher.documents(lemma)) > 1.1 * len(self.matcher.documents(phrase)):
             yield Draft(lemma, LEMMA_SET_SIZE, trust=TRUST_INFLECTED)
 

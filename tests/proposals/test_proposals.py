@@ -33,6 +33,14 @@ def catalogued(bench):
     return catalogue.fixed, catalogue.changing()
 
 
+@pytest.mark.parametrize("embedded", [False, True])
+def test_a_stop_word_waits_however_well_it_marks_a_class(embedded, tmp_path):
+    texts = [text + " whereas" * (number == 0) for text, number in zip(TEXTS, GOLD.tolist(), strict=True)]
+    bench = workbench(texts, encoder=write_encoder(tmp_path) if embedded else "none")
+    label(bench, GOLD, range(15))
+    assert '"whereas" -> food' not in [str(candidate.rule) for candidate in proposed(bench, 1)]
+
+
 def test_the_families_and_their_matches(tmp_path):
     extra = ["It isn't worth $5, see www.example.com", "she runs", "we were running"] * 6
     bench = workbench([*TEXTS[:200], *extra], encoder=write_encoder(tmp_path))

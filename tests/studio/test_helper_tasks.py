@@ -22,6 +22,15 @@ def test_users_text_stays_text_on_every_screen():
         assert not any("$" in option["value"] for option in data["candidates"])
 
 
+def test_a_rule_is_shown_by_two_different_examples():
+    texts = ["great", "a great start", *["a great copy"] * 6, *["dull"] * 20]
+    bench = Workbench(texts, ["good", "bad"], options=Options(encoder="none"))
+    candidates = bench.demonstrate(0, "good", [Span(0, 5)])
+    layout = read_layout(classification_config(bench.classes))
+    html = proposal_data(bench.matcher, layout, candidates)["candidates"][0]["html"]
+    assert (html.count("</mark> copy"), html.count("</mark> start")) == (1, 1)
+
+
 def test_odd_class_and_concept_names_survive_the_config():
     inner = classification_config(CLASSES)
     config = with_concepts(wrapped(inner, read_layout(inner)), [HOSTILE, "$text"])

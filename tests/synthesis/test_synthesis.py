@@ -59,6 +59,13 @@ def test_a_highlight_yields_its_words_lemma_and_entity_type():
     assert considered(bench) >= {'"loved"', 'lemma("love")', '"30"', "<NUMBER>"}
 
 
+def test_an_irregular_word_is_named_as_it_was_highlighted():
+    bench = workbench(text := "The best book", ["A better book", "Better still", "A dull book"])
+    bench.demonstrate(0, "positive", [span(text, "best")])
+    assert 'lemma("best")' in considered(bench)
+    assert bench.matches('lemma("best") -> positive').tolist() == [0, 1, 2]
+
+
 def test_unlinked_highlights_yield_and_and_or():
     bench = workbench(text := "great and wonderful")
     bench.demonstrate(0, "positive", [span(text, "great"), span(text, "wonderful")])
