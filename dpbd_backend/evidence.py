@@ -63,6 +63,7 @@ class Origin(StrEnum):
     DEMONSTRATED = "demonstrated"
     PROPOSED = "proposed"
     WRITTEN = "written"
+    FUNCTION = "Python function"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from dpbd_backend.dashboard.page import Page, Paging, address
 from dpbd_backend.evidence import Verdict
 from dpbd_backend.rules import Rule
 from dpbd_backend.service.edits import SetRule
-from dpbd_backend.service.functions import function_of
 from dpbd_backend.service.survey import Record, RuleFigures
 
 EXAMPLES, MISTAKES = 12, 20
@@ -117,7 +116,7 @@ def replace_rule(page: Page, old: Rule | None, new: Rule) -> ResponseReturnValue
 def entry_of(page: Page, rule: Rule) -> Entry:
     survey = page.survey
     figures, on, standing = survey.figures(rule), rule in survey.in_use, survey.standings.get(rule)
-    origin = "Python function" if function_of(rule) else standing.origin if standing else "proposed"
+    origin = standing.origin if standing else "proposed"
     return Entry(
         rule,
         on,

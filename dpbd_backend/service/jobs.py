@@ -74,8 +74,12 @@ def retrain(root: Path, folder: Path, order: Order) -> Order:
 
 
 def embed(root: Path, folder: Path, order: Order) -> Order:
-    _workbench(root, json.dumps(order["workbench"])).prepare(order["block"])
-    return {}
+    bench = _workbench(root, json.dumps(order["workbench"]))
+    bench.prepare(order["block"])
+    if bench.embeddings:
+        return {}
+    _workbench.cache_clear()  # this one has given up on the encoder, and the next should try again
+    return {"no_encoder": bench.features_note}
 
 
 def find_entities(root: Path, folder: Path, order: Order) -> Order:

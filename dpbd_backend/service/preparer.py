@@ -14,6 +14,7 @@ from dpbd_backend.service.project import Project
 from dpbd_backend.service.runners import PREPARE, Job, Runner
 
 RETRAIN_SECONDS = 20  # between retrains that only take in new blocks
+ENCODER_RETRY_SECONDS = 300
 
 
 class Preparer:
@@ -26,24 +27,28 @@ class Preparer:
         self._planned_for: Artefact | None = None
         self._done: list[dict[str, Any]] = []  # since the last retrain that we asked for
         self._announced_at = self.succeeded_at = 0.0
+        self._no_encoder: str | None = None  # why the workers could not get it
+        self._encoder_retry_at = 0.0
 
     @property
     def remaining(self) -> int:
         artefact = self.project.artefact
         unplanned = artefact.unprepared if artefact and self._planned_for is None else ()
         unread = () if "functions" in self.project.problems else self.project.shards_without_answers()
-        return len(self.waiting) + len(self.jobs) + len(unplanned) + bool(self._done) + len(unread)
+        work = [*self.waiting, *(job.order["what"] for job in self.jobs)]
+        expected = sum(what["kind"] != "embed" for what in work) if self._no_encoder else len(work)
+        return expected + len(unplanned) + bool(self._done) + len(unread)
+
+    def features_note(self, artefact: Artefact) -> str:
+        """Which features a model uses. Its own job cannot know that embeddings will not come."""
+        return (self._no_encoder if artefact.unprepared else None) or artefact.fitted.features_note
 
     def step(self) -> None:
         self.functions.step()
         self.baseline.step()
         for job in [job for job in self.jobs if job.over()]:
             self.jobs.remove(job)
-            # If it failed, it is first in line to be tried again.
-            self.waiting.insert(0, job.order["what"])
-            job.collect()
-            self._done.append(self.waiting.pop(0))
-            self.succeeded_at = time.monotonic()
+            self._collect(job)
         if self._done and (not self.remaining or time.monotonic() - self._announced_at > RETRAIN_SECONDS):
             self.project.ledger.bump()
             self._done, self._announced_at = [], time.monotonic()
@@ -64,7 +69,23 @@ class Preparer:
                 what for pair in zip_longest(blocks, entities) for what in pair if what and what not in taken
             ]
         # No more than the workers can take at once, so that an index job never waits long behind these.
-        while self.waiting and len(self.jobs) < max(1, self.runner.workers(PREPARE)):
-            order = self.waiting[0] | {"what": self.waiting[0], "workbench": self.project.described(view)}
+        while (what := self._due()) and len(self.jobs) < max(1, self.runner.workers(PREPARE)):
+            order = what | {"what": what, "workbench": self.project.described(view)}
             self.jobs.append(Job(self.project.data_dir, order).start(self.runner, PREPARE))
-            del self.waiting[0]
+            self.waiting.remove(what)
+
+    def _due(self) -> dict[str, Any] | None:
+        embedding = time.monotonic() >= self._encoder_retry_at
+        return next((what for what in self.waiting if embedding or what["kind"] != "embed"), None)
+
+    def _collect(self, job: Job) -> None:
+        # If it failed, it is first in line to be tried again.
+        self.waiting.insert(0, job.order["what"])
+        outcome = job.collect()
+        self.succeeded_at = time.monotonic()
+        if job.order["kind"] == "embed":
+            self._no_encoder = outcome.get("no_encoder")
+        if "no_encoder" in outcome:
+            self._encoder_retry_at = time.monotonic() + ENCODER_RETRY_SECONDS
+        else:
+            self._done.append(self.waiting.pop(0))

@@ -64,7 +64,7 @@ class Replay:
             self.revision, self._layout = ledger.revision, ledger.record.layout
             rows, self.edits = ledger.annotations(), read_edits(ledger)
         self.evidence = Evidence(held_out=splits.held_out)
-        self._judged = {rule: [Judgement(rule, Verdict.ACCEPT)] for rule in functions}
+        self._judged = {rule: [Judgement(rule, Verdict.ACCEPT, Origin.FUNCTION)] for rule in functions}
         self.answers: list[Answer] = []
         # People's labels on held-out documents: they are exported and measured against, but never learnt.
         self.evaluation = Evidence()

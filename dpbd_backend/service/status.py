@@ -57,7 +57,7 @@ def status(loops: Loops, studio_link: str | None = None) -> dict[str, Any]:
         "rules_unreviewed": int((~fitted.seen).sum()) if fitted else 0,
         "concepts": len(evidence.concepts),
         "open_reviews": project.helpers.open_reviews(),
-        "features": fitted.features_note if fitted else None,
+        "features": view.artefact and loops.preparer.features_note(view.artefact),
         "quality": figures(project, view),
     }
 
