@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from dpbd_backend.evidence import Demonstration
-from dpbd_backend.rules import Candidate, Matcher, Rule
+from dpbd_backend.rules import Candidate, Condition, Matcher, Or, Rule
 from dpbd_backend.synthesis.draft import Draft
 
 MOST_SHOWN = 6
@@ -52,10 +52,12 @@ class Ranker:
         self._agrees = np.array([self.labels[index] == self.label for index in self._labelled.tolist()], bool)
         # Documents that accepted rules already give this class, and ones that they give another.
         self._covered, self._opposed = np.zeros((2, self.size), dtype=bool)
+        self._agreeing: list[Condition] = []  # of those that give this document this class
         for rule in knowledge.accepted:
-            (self._covered if rule.label == self.label else self._opposed)[
-                matcher.documents(rule.condition)
-            ] = True
+            matches = matcher.documents(rule.condition)
+            (self._covered if rule.label == self.label else self._opposed)[matches] = True
+            if rule.label == self.label and self._holds_own(matches):
+                self._agreeing.append(rule.condition)
         self._belief, self.chance = None, 1 / len(knowledge.classes)
         if knowledge.probabilities is not None and len(knowledge.probabilities) == self.size:
             self._belief = knowledge.probabilities[:, knowledge.classes.index(self.label)]
@@ -66,8 +68,7 @@ class Ranker:
         """None for a draft that misses its own document."""
         if draft not in self._scored:
             matches = self.matcher.documents(draft.condition)
-            own = _holds(matches, np.array([self.index], dtype=np.int32))[0]
-            self._scored[draft] = self._weigh(draft, matches) if own else None
+            self._scored[draft] = self._weigh(draft, matches) if self._holds_own(matches) else None
         return self._scored[draft]
 
     def worth(self, draft: Draft) -> float:
@@ -92,6 +93,18 @@ class Ranker:
         if wanted and not any(scored.draft.linked for scored in picked):
             picked[MOST_SHOWN - 1 :] = [max(wanted, key=lambda scored: self._gain(scored, self._covered))]
         return self._candidates(picked)
+
+    def _holds_own(self, matches: np.ndarray) -> bool:
+        return bool(_holds(matches, np.array([self.index], dtype=np.int32))[0])
+
+    def _superfluous(self, scored: Scored) -> bool:
+        """Whether an accepted rule on the same words has all its matches. A link is shown even so."""
+        sample, spans = scored.matches[_stride(len(scored.matches))], self.matcher.spans
+        return not scored.draft.linked and any(
+            _holds(self.matcher.documents(accepted), sample).all()
+            and set(spans(scored.draft.condition, self.index)) <= set(spans(accepted, self.index))
+            for accepted in self._agreeing
+        )
 
     def _weigh(self, draft: Draft, matches: np.ndarray) -> Scored:
         # A rule that matches more documents than its class has cannot be precise.
@@ -127,14 +140,16 @@ class Ranker:
             digest = _digest(scored.matches)
             if digest not in asked and (digest not in best or _plainness(scored) > _plainness(best[digest])):
                 best[digest] = scored
-        return list(best.values())
+        return [scored for scored in best.values() if not self._superfluous(scored)]
 
     def _candidates(self, picked: list[Scored]) -> list[Candidate]:
         hidden = np.array(sorted({self.index, *self.knowledge.held_out}), dtype=np.int32)
         covered, candidates = self._covered.copy(), []
         for scored in picked:
             adds = len(scored.matches) > 1 and covered[scored.matches].mean() < 0.7
-            likely = bool(adds and self._edge(scored.precision) >= LIKELY_EDGE)
+            # One tick on an `or` would take a bad word in with a good one; its parts get their own.
+            single = not isinstance(scored.draft.condition, Or)
+            likely = bool(adds and single and self._edge(scored.precision) >= LIKELY_EDGE)
             covered[scored.matches] |= likely
             rule = Rule(scored.draft.condition, self.label)
             candidates.append(

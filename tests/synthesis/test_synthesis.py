@@ -66,6 +66,22 @@ def test_an_irregular_word_is_named_as_it_was_highlighted():
     assert bench.matches('lemma("best") -> positive').tolist() == [0, 1, 2]
 
 
+def test_a_rule_within_an_accepted_one_is_not_offered():
+    bench = workbench(text := "I loved it")
+    bench.judge('lemma("love") -> positive', "accept")
+    assert bench.demonstrate(0, "positive", [span(text, "loved")]) == []
+    assert bench.demonstrate(0, "negative", [span(text, "loved")])
+
+
+def test_the_parts_of_an_or_are_ticked_in_its_place():
+    bench = workbench(text := "wonderful and great")
+    shown = bench.demonstrate(0, "positive", [span(text, "wonderful"), span(text, "great")])
+    ticked = {str(candidate.rule.condition): candidate.likely for candidate in shown}
+    assert [likely for rule, likely in ticked.items() if " or " in rule] == [False]
+    assert ticked['"wonderful"']
+    assert ticked['"great"']
+
+
 def test_unlinked_highlights_yield_and_and_or():
     bench = workbench(text := "great and wonderful")
     bench.demonstrate(0, "positive", [span(text, "great"), span(text, "wonderful")])
