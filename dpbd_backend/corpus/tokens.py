@@ -25,6 +25,8 @@ ADDRESS = re.compile(
     r"://|^www\.|\.[a-z]{2,}/|\.(com|org|net|edu|gov|info|biz|io|co|ly|tv|uk|de|fr|es|nl|ru|cn|jp|br|ca|au|eu)$",
     re.IGNORECASE,
 )
+# Han and kana, which are written with no spaces between words.
+UNSPACED_CHARACTER = re.compile("([\u3041-\u30ff\u3400-\u4dbf\u4e00-\u9fff])")
 CONTRACTION_TAIL = re.compile(r"n't|'\w{1,2}")
 
 
@@ -88,6 +90,8 @@ class Tokeniser:
         """The tokens of a run of non-space characters; joined, they give it back."""
         lower = chunk.lower()
         if self._special_words is not None:
+            if not chunk.isascii() and len(runs := UNSPACED_CHARACTER.split(chunk)) > 1 and len(chunk) > 1:
+                return [form for run in runs if run for form in self.split(run)]
             if chunk.isalpha() and lower not in self._special_words:
                 return [chunk]
             if (found := WORD_IN_PUNCTUATION.fullmatch(chunk)) and found[

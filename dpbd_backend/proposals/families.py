@@ -12,7 +12,7 @@ from scipy import sparse
 
 from dpbd_backend.corpus.encoder import unit
 from dpbd_backend.corpus.negation import negators
-from dpbd_backend.corpus.tokens import CONTRACTION_TAIL, Kind
+from dpbd_backend.corpus.tokens import CONTRACTION_TAIL, UNSPACED_CHARACTER, Kind
 from dpbd_backend.learning.examples import spread
 from dpbd_backend.learning.lexicon import Tokens
 from dpbd_backend.learning.space import EmbeddingSpace, Space
@@ -53,7 +53,8 @@ class Source:
 
     def spelt(self, terms: Sequence[int]) -> str:
         words = [self.tokens.terms[term] for term in terms]
-        gap = " " if self.space.corpus.tokeniser.spaced else ""
+        spaced = self.space.corpus.tokeniser.spaced and not all(map(UNSPACED_CHARACTER.fullmatch, words))
+        gap = " " if spaced else ""
         return words[0] + "".join(
             word if CONTRACTION_TAIL.fullmatch(word) else gap + word for word in words[1:]
         )

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from dpbd_backend.corpus import Tokeniser
+from dpbd_backend.corpus.encoder import Encoder
 from dpbd_backend.errors import DpbdError
 from dpbd_backend.files import MAX_DOCUMENT_CHARACTERS
 from dpbd_backend.learning.options import Options
@@ -155,6 +156,9 @@ def checked_options(options: dict[str, Any], classes: Sequence[str]) -> dict[str
     checked = Options(**options)
     if unknown := checked.descriptions.keys() - classes:
         raise DpbdError(f"There is a description for {min(unknown)!r}, which is not one of the classes.")
+    if checked.encoder not in ("default", "none"):
+        for network in Encoder(checked.encoder).networks:
+            network.languages()  # a misspelt name is refused here, before it can stop training
     return asdict(checked)
 
 

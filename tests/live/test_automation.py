@@ -47,6 +47,9 @@ def test_rules_export_predict_and_backup(stock_stack, stock_studio, tmp_path):
     assert project.add_rulebook(stack.run("rules", project.id).stdout) == 0
     assert "@money" in project.snorkel_module()
     assert project.configure(label_model="majority")["mode"] == "verified"
+    refused = stack.run("configure", project.id, "--encoder", tmp_path, succeeds=False)
+    assert "has no config.json" in refused.stderr
+    assert project.configure()["encoder"] == "none"
 
     out, model = tmp_path / "labels.jsonl", tmp_path / "model"
     stack.run("export", project.id, out, "--model", model, "--predictions")

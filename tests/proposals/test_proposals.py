@@ -56,8 +56,9 @@ def test_the_families_and_their_matches(tmp_path):
     assert '"worth"' not in names  # it is always negated
 
 
-def test_phrases_are_spelt_without_spaces_where_the_language_has_none():
-    bench = Workbench(["送餐太慢了", "味道很好吃"] * 10, ["差", "好"], language="zh")
+@pytest.mark.parametrize("language", ["zh", "en"])
+def test_phrases_are_spelt_without_spaces_where_the_script_has_none(language):
+    bench = Workbench(["送餐太慢了", "味道很好吃"] * 10, ["差", "好"], language=language)
     assert '"太慢"' in map(str, catalogued(bench)[0].conditions)
 
 

@@ -53,6 +53,8 @@ def test_other_languages_have_their_own_tokens_and_lemmas():
     assert matches('lemma("Haus")', "Die Häuser stehen.", "de")
     assert matches('"好吃" before "快" within 3', "很好吃，送餐快", "zh")
     assert not matches('"好吃" before "快" in sentence', "很好吃。送餐快", "zh")
+    assert matches('"好吃" before "pizza" in sentence', "很好吃的pizza，送餐快", "en")
+    assert matches('"おいしい"', "とてもおいしいです。", "xx")
 
 
 def test_an_unknown_language_is_named():
