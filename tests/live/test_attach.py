@@ -2,6 +2,7 @@
 
 import re
 from contextlib import closing
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -217,6 +218,25 @@ def test_the_owners_webhook_asks_for_a_companion_and_is_left_alone(stack):
     project.detach()
     assert everything_in(stack.studio, number) == before
     assert stack.studio.call("GET", "/api/ml/", project=number) == []
+
+
+def test_another_backend_or_export_storage_asks_for_a_companion(stack):
+    redis = urlsplit(stack.env["DPBD_REDIS_URL"])
+    password = {"auth_method": "BASIC_AUTH", "basic_auth_user": "x", "basic_auth_pass": stack.secret}
+    for path, theirs, reason in [
+        ("/api/ml/", {"title": "Theirs", "url": stack.url, **password}, "another ML backend"),
+        (
+            "/api/storages/export/redis",
+            {"host": redis.hostname, "port": redis.port, "db": 5},
+            "export storage",
+        ),
+    ]:
+        number, _ = existing_project(stack.studio, 0)
+        assert not stack.client.plan_attach(number)["companion"]
+        stack.studio.call("POST", path, {"project": number, **theirs})
+        plan = stack.client.plan_attach(number)
+        assert plan["companion"]
+        assert reason in str(plan)
 
 
 @pytest.mark.parametrize(
