@@ -28,7 +28,7 @@ HEADLINE = 10
 PEER_STOPS = [5, 10, 15, 20, 30, 45, 60, 90, 120]
 PEER = "active learning"
 OURS = ("dpbd", "labels only", "doubt 2")
-PEERS = (PEER, "active learning, our encoder", "ruler recipe")
+PEERS = (PEER, "active learning, our encoder", "ruler recipe", "every label")
 
 
 def run_ours(method: str, data: Dataset, bench: Workbench, seeds: int, stops: list[int]) -> dict:
@@ -47,6 +47,12 @@ def run_ours(method: str, data: Dataset, bench: Workbench, seeds: int, stops: li
 def run_peer(method: str, data: Dataset, bench: Workbench, seeds: int, stops: list[int]) -> dict:
     if method == "ruler recipe":
         return {"stops": stops, "runs": [list(baselines.ruler_recipe(data, s, stops)) for s in range(seeds)]}
+    if method == "every label":  # no peer, but the most that any amount of annotation could give
+        taught = bench.afresh(0)
+        for index, label in enumerate(data.gold):
+            taught.demonstrate(index, data.classes[label])
+        score = data.score(taught.predict_proba(data.test_texts).argmax(axis=1))
+        return {"stops": stops, "runs": [[score] * len(stops)]}
     if bench.embeddings:
         matrices = baselines.embedding_features(data, bench.embeddings, models=1 if method == PEER else None)
     else:

@@ -7,6 +7,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
+from itertools import islice
 
 import httpx
 
@@ -19,6 +20,7 @@ from dpbd_backend.studio.api import Json, Studio, StudioError, where
 OVERLAP = timedelta(seconds=3)
 CHECK_SECONDS = 15  # between comparisons of totals, which catch what leaves no time stamp
 REREAD_SECONDS = 900
+LATEST_REREAD = 1_000  # annotated tasks
 LISTED_AT_ONCE = 2_000
 
 
@@ -59,6 +61,7 @@ class Follower:
         self._suspects_lock = threading.Lock()
         self._read_until = self.followed.read_until
         self._checked_at = self._reread_at = float("-inf")
+        self._miscount = 0  # by how much Label Studio's count of annotations is known to be wrong
 
     @property
     def followed(self) -> Followed:
@@ -81,10 +84,12 @@ class Follower:
         try:
             self._poll(thorough)
         except StudioError as error:
+            if error.status is None or error.status >= httpx.codes.BAD_GATEWAY:
+                # It may have stopped in the middle of a save.
+                self._checked_at = self._reread_at = float("-inf")
             if error.status == httpx.codes.NOT_FOUND:
-                project_details(
-                    self.studio, self.followed
-                )  # says so, if the whole project is what is missing
+                # This says so, if the whole project is what is missing.
+                project_details(self.studio, self.followed)
             raise
 
     def _poll(self, thorough: bool) -> None:
@@ -152,19 +157,36 @@ class Follower:
                 "SELECT id FROM tasks WHERE project = ? AND side = ? ORDER BY id", self.side
             )
             self._compare([row[0] for row in rows], 0, 2**31)
-        annotated = self.ledger.rows(
-            "SELECT task, skipped FROM annotations WHERE project = ? AND side = ? AND task > 0 AND NOT retracted",
-            self.side,
-        )
-        differs = totals.annotations != sum(not row["skipped"] for row in annotated)
-        if differs or time.monotonic() - self._reread_at > REREAD_SECONDS:
-            ours = {row["task"] for row in annotated}
-            for column in ("total_annotations", "cancelled_annotations"):
-                for tasks, _ in self.studio.tasks(self.followed.id, where(column, "greater", 0)):
-                    self._absorb(tasks, set())
-                    ours -= {task["id"] for task in tasks}
-            self._read_whole(ours)
+        due = time.monotonic() - self._reread_at > REREAD_SECONDS
+        if due or totals.annotations - self._answered() != self._miscount:
+            self._compare_annotations(reread=LATEST_REREAD if due else 0)
+            self._miscount = totals.annotations - self._answered()
+        if due:
             self._reread_at = time.monotonic()
+
+    def _answered(self) -> int:
+        query = "SELECT count(*) FROM annotations WHERE project = ? AND side = ? AND task > 0"
+        return self.ledger.value(f"{query} AND NOT retracted AND NOT skipped", self.side)
+
+    def _compare_annotations(self, reread: int) -> None:
+        """Go by who has annotated each task, and read so many of the latest again in case they were edited.
+
+        Label Studio saves an annotation first and its task's stamp and counts after, and can stop between.
+        """
+        ours: dict[int, set[str]] = {}
+        for task, author in self.ledger.rows(
+            """SELECT task, author FROM annotations WHERE project = ? AND side = ? AND task > 0 AND NOT retracted
+               ORDER BY updated_at DESC""",
+            self.side,
+        ):
+            ours.setdefault(task, set()).add(author)
+        doubted = set(islice(ours, reread))
+        for tasks in self.studio.annotated_tasks(self.followed.id):
+            for task in tasks:
+                if ours.pop(task["id"], None) != set(map(str, task["annotators"])):
+                    doubted.add(task["id"])
+            self._absorb(tasks, doubted)
+        self._read_whole(doubted | ours.keys())
 
     def _compare(self, ours: list[int], low: int, high: int) -> None:
         """Find the tasks that only one of us has, by halving the range of ids whose counts differ."""

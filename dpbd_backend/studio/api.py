@@ -96,7 +96,9 @@ class Studio:
         page = _checked(_decoded(self._page(project, filters, include="id", page_size=1)))
         return Totals(page["total"], page["total_annotations"])
 
-    def tasks(self, project: int, *filters: Json) -> Iterator[tuple[list[Json], datetime]]:
+    def tasks(
+        self, project: int, *filters: Json, include: str = TASK_FIELDS
+    ) -> Iterator[tuple[list[Json], datetime]]:
         """Pages of tasks without their annotations, each with the time of Label Studio's answer.
 
         Paging is by id, so that a task deleted meanwhile cannot make us miss another.
@@ -104,12 +106,18 @@ class Studio:
         last = 0
         while True:
             after = (*filters, where("id", "greater", last))
-            response = self._page(project, after, include=TASK_FIELDS, page_size=PAGE_SIZE)
+            response = self._page(project, after, include=include, page_size=PAGE_SIZE)
             page = _checked(_decoded(response))
             yield page["tasks"], parsedate_to_datetime(response.headers["date"])
             if len(page["tasks"]) >= page["total"]:
                 return
             last = page["tasks"][-1]["id"]
+
+    def annotated_tasks(self, project: int) -> Iterator[list[Json]]:
+        """Pages of the tasks that have annotations, whatever their counts say, each with its `annotators`."""
+        annotated = where("annotations_ids", "greater", 0)
+        for page, _ in self.tasks(project, annotated, include=f"{TASK_FIELDS},annotators"):
+            yield list({task["id"]: task for task in page}.values())  # the join can repeat a task
 
     def whole_tasks(self, project: int, ids: Sequence[int]) -> list[Json]:
         """Those of these tasks that exist, with their annotations and predictions."""

@@ -3,7 +3,9 @@
 A real Label Studio's answers are spoilt in transit.
 """
 
+import sqlite3
 from contextlib import closing
+from datetime import timedelta
 
 import httpx
 import pytest
@@ -86,6 +88,42 @@ def test_a_routine_poll_reads_only_what_changed(following, monkeypatch):
     following.follower.poll(thorough=True)
     assert following.held() == (8, 3)
     assert following.tasks_read <= 2
+
+
+@pytest.mark.parametrize("reread", [0, 1_000])
+def test_saves_that_label_studio_left_half_done_are_found(following, studio_folder, monkeypatch, reread):
+    monkeypatch.setattr(follower, "OVERLAP", timedelta(seconds=-2))
+    monkeypatch.setattr(follower, "LATEST_REREAD", reread)
+    following.api.submit({"id": following.tasks[2]}, [choice("label", "bad")])
+    following.follower.poll()
+    moved, edited, twice, _, bare, *_ = following.tasks
+    with closing(sqlite3.connect(studio_folder / "label_studio.sqlite3", timeout=30)) as database, database:
+        # One is gone, one has come and one has changed, and no task's stamp or count shows it.
+        database.execute("UPDATE task_completion SET task_id = ? WHERE task_id = ?", (bare, moved))
+        database.execute(
+            "UPDATE task_completion SET result = '[]', updated_at = '2100-01-01' WHERE task_id = ?", (edited,)
+        )
+    following.spoil = lambda page: httpx.Response(502)
+    with pytest.raises(DpbdError):
+        following.follower.poll()
+    following.spoil, following.tasks_read = None, 0
+    following.follower.poll()
+    held = sorted((row["task"], row["result"] == "[]") for row in following.ledger.annotations())
+    assert held == [(edited, reread > 0), (twice, False), (twice, False), (bare, False)]
+    assert following.tasks_read == 3 + (4 if reread else 2)  # listed, and read whole
+
+
+def test_a_count_that_stays_wrong_is_looked_into_once(following, studio_folder):
+    following.follower.poll()
+    with closing(sqlite3.connect(studio_folder / "label_studio.sqlite3", timeout=30)) as database, database:
+        database.execute("UPDATE task SET total_annotations = 0 WHERE id = ?", (following.tasks[0],))
+    comparisons = []
+    following.api._http.event_hooks["request"] = [
+        lambda sent: comparisons.append("annotations_ids" in str(sent.url))
+    ]
+    for _ in range(3):
+        following.follower.poll(thorough=True)
+    assert (sum(comparisons), following.held()) == (1, (9, 3))
 
 
 def test_another_project_with_the_same_id_is_not_mixed_in(following):
