@@ -17,12 +17,12 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from contextlib import ExitStack, closing, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import httpx
 
+from benchmarks.relay import relay
 from dpbd_backend.cli.demo import TICKETS
 from dpbd_backend.service.helpers import RESEND_SECONDS
 from dpbd_backend.studio.local import free_port, local_studio
@@ -34,42 +34,16 @@ SECONDS_BETWEEN_FAULTS = 20
 
 
 def unreliable_relay(target):
-    """Stands between Label Studio and dpbd, and drops, repeats and delays webhooks."""
+    """Drops, repeats and delays webhooks."""
     chance = random.Random(0)
 
-    class Relay(BaseHTTPRequestHandler):
-        def relay(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            headers = {"Authorization": self.headers.get("Authorization", "none")}
+    def spoil(_, forward):
+        fate = chance.choice(["pass"] * 3 + ["drop", "repeat", "delay"])
+        if fate in ("repeat", "delay"):
+            threading.Timer(chance.uniform(1, 10), forward).start()
+        return forward() if fate in ("pass", "repeat") else None
 
-            def forward():
-                with suppress(httpx.HTTPError):
-                    return httpx.request(
-                        self.command, target + self.path, content=body, headers=headers, verify=False
-                    )
-
-            fate = (
-                chance.choice(["pass"] * 3 + ["drop", "repeat", "delay"])
-                if self.path == "/webhook"
-                else "pass"
-            )
-            if fate in ("repeat", "delay"):
-                threading.Timer(chance.uniform(1, 10), forward).start()
-            answer = forward() if fate in ("pass", "repeat") else None
-            with suppress(OSError):
-                self.send_response(answer.status_code if answer else 502)
-                self.send_header("Content-Type", "application/json")
-                self.end_headers()
-                self.wfile.write(answer.content if answer else b"{}")
-
-        do_GET = do_POST = relay
-
-        def log_message(self, *_):
-            pass
-
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Relay)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return f"http://127.0.0.1:{server.server_port}"
+    return relay(target, spoil)
 
 
 class Soak:
@@ -201,8 +175,8 @@ def main():
             studio_running.close()
             studio_running.enter_context(local_studio(folder / "studio", port))
 
-        relay, classes = unreliable_relay(stack.url), sorted(set(truth.values()))
-        projects = [stack.client.create(list(truth), classes, backend_url=relay) for _ in range(2)]
+        relayed, classes = unreliable_relay(stack.url), sorted(set(truth.values()))
+        projects = [stack.client.create(list(truth), classes, backend_url=relayed) for _ in range(2)]
         for project in projects:
             project.wait()
         soak = Soak(truth, projects, arguments.actions, arguments.minutes)

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import httpx
 
+from benchmarks.relay import Forward, relay
 from benchmarks.workload import arguments, corpus, keyword_rules, peak_megabytes, some_words, spread, timed
 from dpbd_backend.studio.api import where
 from dpbd_backend.studio.local import free_port, local_studio
@@ -79,7 +80,8 @@ def since(annotation: dict, moment: datetime) -> float:
     return (moment - datetime.fromisoformat(annotation["created_at"])).total_seconds()
 
 
-def report_alone(annotator: Annotator) -> None:
+def report_alone(annotator: Annotator, heard: dict[int, datetime]) -> None:
+    """`heard` is when each annotation's webhook came."""
     order = [(task["data"]["text"], is_review(task)) for task, _ in annotator.screens]
     reviews = {task["data"]["text"]: task for task, _ in annotator.screens if is_review(task)}
     late = Counter(order.index((text, True)) - order.index((text, False)) - 1 for text in reviews)
@@ -88,10 +90,13 @@ def report_alone(annotator: Annotator) -> None:
     )
     print(f"screens by which reviews were late: {dict(sorted(late.items()))}")
     made = [
-        since(annotator.demonstrated[text], datetime.fromisoformat(reviews[text]["created_at"]))
+        (annotator.demonstrated[text], datetime.fromisoformat(reviews[text]["created_at"]))
         for text in reviews
     ]
-    print(f"annotation saved to review task created: {spread(made)}")
+    print(f"annotation saved to review task created: {spread([since(*pair) for pair in made])}")
+    if heard:
+        waits = [(at - heard[annotation["id"]]).total_seconds() for annotation, at in made]
+        print(f"webhook to review task created: {spread(waits)}")
     print(f"submit to next task: {spread(annotator.waits)}; {annotator.failures} submits failed", flush=True)
 
 
@@ -130,8 +135,14 @@ def main() -> None:
             Stack(folder, studio.url, studio.token, redis=True, encoder=options.encoder)
         )
         running.callback(lambda: print(stack.server.log.read_text()))
+        heard: dict[int, datetime] = {}
+
+        def note_time(event: dict, forward: Forward) -> httpx.Response | None:
+            heard[event["annotation"]["id"]] = datetime.now().astimezone()
+            return forward()
+
         with timed("import into Label Studio"):
-            project = stack.client.create(texts, classes)
+            project = stack.client.create(texts, classes, backend_url=relay(stack.url, note_time))
         with timed("from then until the queue is ready"):
             project.wait()
         rules = keyword_rules(texts, classes, options.rules + 5)
@@ -142,7 +153,7 @@ def main() -> None:
             Annotator(Person(stack.studio, "annotator"), project.id, classes, seed) for seed in range(4)
         ]
         people[0].work(DEMONSTRATIONS)
-        report_alone(people[0])
+        report_alone(people[0], heard)
 
         newest = max(len(texts), *(task["id"] for task, _ in people[0].screens))
         threads = [threading.Thread(target=each.work, args=(DEMONSTRATIONS // 3,)) for each in people[1:]]
