@@ -19,6 +19,7 @@ from benchmarks.workload import arguments, corpus
 from tests.dashboard.offline import SECRET, Filled, listening, offline_backend
 
 LABELS, TRIALS = 200, 20
+WORDS_TYPED = 500  # the commonest; the rules in use take the next ones
 FORMS = [
     '"{a}"',
     '"{a} {b}"',
@@ -44,13 +45,13 @@ def main() -> None:
     texts, classes = corpus(options)
     labels = chance.choices(classes, k=len(texts))
     counts = Counter(word for text in texts[:5_000] for word in re.findall("[a-z]{2,}", text.lower()))
-    words = [word for word, _ in counts.most_common(500 + options.rules)]
+    words = [word for word, _ in counts.most_common(WORDS_TYPED + options.rules)]
     with tempfile.TemporaryDirectory() as folder, offline_backend(Path(folder)) as backend:
         filled = Filled(backend, texts, labels, share=0.02)
         with filled.ledger.store.transaction():
             for index in filled.split("train")[:LABELS]:
                 filled.label(index)
-            rules = [f'"{word}" -> "{chance.choice(filled.classes)}"' for word in words[500:]]
+            rules = [f'"{word}" -> "{chance.choice(filled.classes)}"' for word in words[WORDS_TYPED:]]
             filled.write(*rules, common=words[:20])
         filled.trained()
         with listening(backend) as url, httpx.Client(base_url=url + filled.path, timeout=60) as http:
@@ -68,7 +69,7 @@ def main() -> None:
             for form in FORMS:
                 # No condition is asked twice, and the commonest word of all is among them.
                 pairs = zip(
-                    [words[0], *chance.sample(words[1:500], TRIALS - 1)],
+                    [words[0], *chance.sample(words[1:WORDS_TYPED], TRIALS - 1)],
                     chance.sample(words[:100], TRIALS),
                     strict=True,
                 )

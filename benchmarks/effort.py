@@ -47,7 +47,7 @@ def run_ours(method: str, data: Dataset, bench: Workbench, seeds: int, stops: li
 def run_peer(method: str, data: Dataset, bench: Workbench, seeds: int, stops: list[int]) -> dict:
     if method == "ruler recipe":
         return {"stops": stops, "runs": [list(baselines.ruler_recipe(data, s, stops)) for s in range(seeds)]}
-    if method == "every label":  # no peer, but the most that any amount of annotation could give
+    if method == "every label":  # no peer, but what labelling the whole pool would give
         taught = bench.afresh(0)
         for index, label in enumerate(data.gold):
             taught.demonstrate(index, data.classes[label])

@@ -31,9 +31,8 @@ def measure(name: str, votes: Votes, labels: dict[int, int], gold: np.ndarray) -
     """Processor seconds to fit and predict, megabytes added, and accuracy where rules alone decide."""
     before, times = peak_megabytes(), []
     with threadpool_limits(1):
-        time.sleep(
-            0.5
-        )  # after a fork, BLAS's idle threads spin for a while, and would be charged to the model
+        # After a fork, BLAS's idle threads spin for a while, and would be charged to the model.
+        time.sleep(0.5)
         while len(times) < 9 and sum(times) < 1:
             start = time.process_time()
             probabilities = label_model(name).fit(votes, labels).predict_proba(votes)

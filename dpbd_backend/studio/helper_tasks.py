@@ -68,13 +68,18 @@ def _choice(
 ) -> Json:
     condition, share = candidate.rule.condition, candidate.matched / len(matcher.corpus)
     length = {"length": PROPOSAL_EXCERPT} if graded else {}
-    excerpts = dict.fromkeys(excerpt(matcher, condition, index, **length) for index in candidate.examples)
+    excerpts: list[Markup] = []
+    for index in candidate.examples:
+        if (line := excerpt(matcher, condition, index, **length)) not in excerpts:
+            excerpts.append(line)
+        if len(excerpts) == EXAMPLES_SHOWN:
+            break
     html = render(
         "candidate.html",
         candidate=candidate,
         words=in_words(condition, matcher.concepts),
         share="under 0.1%" if share < 0.001 else f"{share:.1%}" if share < 0.1 else f"{share:.0%}",
-        examples=list(excerpts)[:EXAMPLES_SHOWN],
+        examples=excerpts,
         graded=graded,
         heading=heading,
     )

@@ -48,6 +48,5 @@ def write_prediction(studio: Studio, task: int, known: int | None, score: float,
         except StudioError as error:
             if error.status != httpx.codes.NOT_FOUND:
                 raise
-    return studio.call("POST", "/api/predictions/", place | {"task": task, "model_version": MODEL_VERSION})[
-        "id"
-    ]
+    prediction = place | {"task": task, "model_version": MODEL_VERSION}
+    return studio.call("POST", "/api/predictions/", prediction)["id"]
